@@ -1,0 +1,8 @@
+//! photofinish runs several coding agents on one task and shows the evidence side by side.
+//!
+//! `docs/architecture.md` explains the nouns and how these modules fit together. The library
+//! exists for the binary and its tests, and promises no stable interface.
+
+pub mod model;
+pub mod protocol;
+pub mod workers;

@@ -1,0 +1,3 @@
+//! The binary. All of its work is in the library.
+
+fn main() {}

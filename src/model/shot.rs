@@ -1,0 +1,92 @@
+//! Screenshots: what to shoot, and what was measured.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Larger pictures cost more memory than they are worth.
+const MAX_VIEWPORT_SIDE: u32 = 8192;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Viewport {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl fmt::Display for Viewport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+impl FromStr for Viewport {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let side = |n: &str| n.trim().parse().ok().filter(|n| (1..=MAX_VIEWPORT_SIDE).contains(n));
+        text.split_once(['x', 'X', '×'])
+            .and_then(|(width, height)| Some(Self { width: side(width)?, height: side(height)? }))
+            .ok_or_else(|| {
+                format!("`{text}` is not a viewport such as 390x844, with sides up to {MAX_VIEWPORT_SIDE}")
+            })
+    }
+}
+
+impl TryFrom<String> for Viewport {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Viewport> for String {
+    fn from(viewport: Viewport) -> Self {
+        viewport.to_string()
+    }
+}
+
+/// One page at one viewport.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shot {
+    pub page: String,
+    pub viewport: Viewport,
+    pub file: PathBuf,
+    pub findings: Vec<Finding>,
+}
+
+/// A defect that was measured in the page.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    /// A CSS selector, which also tells whether the base has the same finding.
+    pub element: String,
+    pub detail: String,
+    pub area: Option<Area>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    Overflow,
+}
+
+impl FindingKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Overflow => "overflow",
+        }
+    }
+}
+
+/// A box on the picture, in its pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Area {
+    pub x: i32,
+    pub y: i32,
+    pub width: u32,
+    pub height: u32,
+}

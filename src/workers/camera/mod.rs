@@ -1,0 +1,1 @@
+//! Screenshots, and the defects measured in them.

@@ -1,0 +1,6 @@
+//! All that touches the outside. Workers measure and act; they never decide.
+
+pub mod camera;
+pub mod git;
+pub mod process;
+pub mod pty;

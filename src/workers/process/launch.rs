@@ -1,0 +1,110 @@
+//! The description of a child process, and the one function that makes a command of it.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+
+/// Variables that tie git to one repository. Inherited from a hook or an alias, they would turn
+/// every git command in a route's worktree on the user's checkout.
+const GIT_LOCATION: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+];
+
+/// A whole environment. It holds secrets, so it is never stored and never printed.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Env(BTreeMap<OsString, OsString>);
+
+impl Env {
+    /// This process's environment, as its children should see it.
+    pub fn current() -> Self {
+        Self(std::env::vars_os().collect()).without(GIT_LOCATION)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
+    #[must_use]
+    pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.0.insert(name.into(), value.into());
+        self
+    }
+
+    #[must_use]
+    pub fn without(mut self, names: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        for name in names {
+            self.0.remove(name.as_ref());
+        }
+        self
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.0.iter()
+    }
+
+    /// Finds a program as a shell in `cwd` with this environment would.
+    pub fn find(&self, program: impl AsRef<OsStr>, cwd: &Path) -> Option<PathBuf> {
+        which::which_in(program, self.get("PATH"), cwd).ok()
+    }
+}
+
+impl fmt::Debug for Env {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Env({} variables)", self.0.len())
+    }
+}
+
+/// What to run, where, and with which environment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    pub cwd: OsString,
+    pub env: Env,
+}
+
+impl Launch {
+    pub fn new(program: impl Into<OsString>, cwd: &Path, env: Env) -> Self {
+        Self { program: program.into(), args: Vec::new(), cwd: cwd.into(), env }
+    }
+
+    /// A command line from the settings.
+    pub fn shell(line: &str, cwd: &Path, env: Env) -> Self {
+        Self::new("/bin/sh", cwd, env).args(["-c", line])
+    }
+
+    #[must_use]
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Every child starts here: with exactly this environment, no input, and a session of its
+    /// own, so that it cannot open the user's terminal and its process group is its pid.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command
+            .args(&self.args)
+            .current_dir(&self.cwd)
+            .env_clear()
+            .envs(self.env.iter())
+            .stdin(Stdio::null());
+        // SAFETY: `setsid` is async-signal-safe and touches no memory.
+        unsafe {
+            command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
+        }
+        command
+    }
+}

@@ -1,0 +1,5 @@
+//! Starting and ending child processes.
+
+mod launch;
+
+pub use launch::{Env, Launch};
