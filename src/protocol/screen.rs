@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use ratatui::style::{Color, Modifier};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,9 +69,30 @@ pub struct Run {
     /// that a dispute never shifts the rest of the row.
     pub col: u16,
     pub text: String,
-    pub fg: Color,
-    pub bg: Color,
-    pub modifiers: Modifier,
+    pub fg: Colour,
+    pub bg: Colour,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Colour {
+    #[default]
+    Default,
+    Indexed(u8),
+    Rgb(u8, u8, u8),
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    pub struct Attributes: u8 {
+        const BOLD = 1;
+        const DIM = 1 << 1;
+        const ITALIC = 1 << 2;
+        const UNDERLINE = 1 << 3;
+        const REVERSE = 1 << 4;
+        const HIDDEN = 1 << 5;
+        const STRIKE = 1 << 6;
+    }
 }
 
 /// A key, a paste, a change of focus, or a mouse event in the terminal's own cells.
@@ -80,7 +100,7 @@ pub type Input = terminput::Event;
 
 /// The dashboard's default colours, which agents ask for to choose a light or a dark look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Colours {
+pub struct DefaultColours {
     pub foreground: [u8; 3],
     pub background: [u8; 3],
 }
