@@ -18,3 +18,11 @@ pub struct Snapshot {
     /// nested repositories. They are saved beside it, and neither checked nor landed.
     pub left_out: Vec<String>,
 }
+
+/// Where a winner lands. Both hold a short branch name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Destination {
+    /// The branch that the task started from.
+    Target(String),
+    NewBranch(String),
+}

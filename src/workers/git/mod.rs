@@ -1,1 +1,27 @@
 //! Repositories: git2 reads objects, and the `git` program touches working trees.
+//!
+//! Every function blocks, may run again after a crash, and may run for several routes at once.
+
+mod advance;
+mod changes;
+mod checkout;
+mod command;
+mod files;
+mod generated;
+mod holders;
+mod landing;
+mod live;
+mod objects;
+mod proving;
+mod refs;
+mod repo;
+mod seed;
+mod snapshot;
+mod stage;
+mod submodules;
+mod vault;
+mod worktree;
+
+pub use live::DiffWatch;
+pub use repo::{Repo, Start};
+pub use worktree::Worktree;

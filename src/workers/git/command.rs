@@ -1,0 +1,276 @@
+//! Runs the `git` program: unattended, for a limited time, and deaf to the user's preferences.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use bstr::ByteSlice;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use crate::workers::process::{Env, Launch};
+
+/// Long enough to check out a large repository and fetch its LFS files.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+/// How long git gets to remove its lock files once it is told to stop.
+const GRACE: Duration = Duration::from_secs(2);
+/// Holds the index listing of about two million files.
+const MAX_OUTPUT: u64 = 256 << 20;
+/// Git's complaints end with their cause, and this much of the end is quoted.
+const MAX_COMPLAINT: u64 = 2000;
+
+pub const NO_MAINTENANCE: [&str; 4] = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+
+const SETTINGS: [&str; 20] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    // Shortcuts that let an edit go unseen.
+    "core.ignoreStat=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "core.untrackedCache=false",
+    // A private index is one plain file.
+    "core.splitIndex=false",
+    "index.sparse=false",
+    // Mixed line endings are no reason not to save work.
+    "core.safecrlf=false",
+    // Agents update refs too.
+    "core.filesRefLockTimeout=2000",
+    "core.packedRefsTimeout=5000",
+    "reftable.lockTimeout=5000",
+    "color.ui=false",
+    "core.quotePath=true",
+    "diff.suppressBlankEmpty=false",
+    "diff.renameLimit=1000",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+    "submodule.recurse=false",
+    "worktree.useRelativePaths=false",
+];
+
+const VARIABLES: [(&str, &str); 6] = [
+    ("LC_ALL", "C"),
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("SSH_ASKPASS_REQUIRE", "never"),
+    ("GCM_INTERACTIVE", "never"),
+];
+
+const UNSET: [&str; 6] = [
+    "GIT_CONFIG",
+    "GIT_DIFF_OPTS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+];
+
+/// A folder to run git in, with the environment that says which repository and index it means.
+#[derive(Clone)]
+pub struct Place {
+    pub dir: PathBuf,
+    env: Env,
+}
+
+impl Place {
+    pub fn new(dir: &Path, env: &Env) -> Self {
+        let env = env.clone().without(UNSET);
+        let env = VARIABLES.iter().fold(env, |env, (name, value)| env.with(name, value));
+        Self { dir: dir.to_owned(), env }
+    }
+
+    pub fn with(self, name: &str, value: impl Into<OsString>) -> Self {
+        Self { env: self.env.with(name, value), ..self }
+    }
+
+    /// The repository of its own that `path` holds. Git is kept from settling for one above it.
+    pub fn nested(&self, path: &Path) -> Self {
+        let dir = self.dir.join(path);
+        let env = self.env.clone().without(["GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"]);
+        Self { env: env.with("GIT_DIR", dir.join(".git")).with("GIT_WORK_TREE", &dir), dir }
+    }
+
+    pub fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
+        let args: Vec<_> = args.into_iter().collect();
+        let name = args.iter().find(|arg| !arg.starts_with('-')).unwrap_or(&"").to_string();
+        let launch = Launch::new("git", &self.dir, self.env.clone())
+            .args(NO_MAINTENANCE)
+            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        Git { name, command_at: launch.args.len(), launch: launch.args(args), input: Vec::new() }
+    }
+
+    /// The id that `name` stands for, if there is one.
+    pub fn resolve(&self, name: &str) -> Result<Option<String>> {
+        self.git(["rev-parse", "--quiet", "--verify", "--end-of-options", name]).answer()
+    }
+}
+
+/// One call of git.
+#[must_use]
+pub struct Git {
+    name: String,
+    launch: Launch,
+    /// Where git's own options end among the arguments.
+    command_at: usize,
+    input: Vec<u8>,
+}
+
+pub struct Output {
+    status: ExitStatus,
+    complaint: String,
+    pub stdout: Vec<u8>,
+}
+
+impl Output {
+    fn error(&self) -> anyhow::Error {
+        anyhow!("{}", self.complaint)
+    }
+
+    pub fn success(self) -> Result<Vec<u8>> {
+        if self.status.success() { Ok(self.stdout) } else { Err(self.error()) }
+    }
+}
+
+impl Git {
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.launch.args.push(arg.as_ref().into());
+        self
+    }
+
+    pub fn config(mut self, key: &str, value: impl AsRef<OsStr>) -> Self {
+        let mut setting = OsString::from(format!("{key}="));
+        setting.push(value);
+        self.launch.args.splice(self.command_at..self.command_at, ["-c".into(), setting]);
+        self.command_at += 2;
+        self
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: input.into(), ..self }
+    }
+
+    /// Gives git these paths on standard input, in the form that `-z --stdin` reads.
+    pub fn input_paths(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let ended = |path: &Path| [path.as_os_str().as_bytes(), b"\0"].concat();
+        self.input(paths.into_iter().flat_map(|path| ended(path.as_ref())).collect::<Vec<_>>())
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        self.whole()?.success()
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(line(&self.bytes()?))
+    }
+
+    /// The one path that the command prints.
+    pub fn path(self) -> Result<PathBuf> {
+        let bytes = self.bytes()?;
+        Ok(path_from(bytes.strip_suffix(b"\n").unwrap_or(&bytes)))
+    }
+
+    /// The paths that a command with `-z` prints.
+    pub fn paths(self) -> Result<Vec<PathBuf>> {
+        Ok(fields(&self.bytes()?).map(path_from).collect())
+    }
+
+    /// For the commands whose exit status 1 means "no": the verdict, and what was printed.
+    pub fn verdict(self) -> Result<(bool, Vec<u8>)> {
+        let output = self.whole()?;
+        match output.status.code() {
+            Some(code @ (0 | 1)) => Ok((code == 0, output.stdout)),
+            _ => Err(output.error()),
+        }
+    }
+
+    /// What was printed, unless the verdict is "no".
+    pub fn answer(self) -> Result<Option<String>> {
+        let (yes, stdout) = self.verdict()?;
+        Ok(yes.then(|| line(&stdout)))
+    }
+
+    fn whole(self) -> Result<Output> {
+        let name = self.name.clone();
+        self.at_most(MAX_OUTPUT)?.with_context(|| format!("git {name} printed too much"))
+    }
+
+    /// Runs the command, and gives `None` if it prints more than `limit` bytes.
+    pub fn at_most(self, limit: u64) -> Result<Option<Output>> {
+        // Files rather than pipes: neither can fill up, or be held open by a daemon such as ssh's.
+        let mut stderr = tempfile::tempfile()?;
+        let mut command = self.launch.command();
+        command.stdout(Stdio::piped()).stderr(stderr.try_clone()?);
+        if !self.input.is_empty() {
+            let mut stdin = tempfile::tempfile()?;
+            stdin.write_all(&self.input)?;
+            stdin.rewind()?;
+            command.stdin(stdin);
+        }
+        let dir = Path::new(&self.launch.cwd).display();
+        let mut child = command.spawn().with_context(|| format!("cannot run git in {dir}"))?;
+        let pipe = child.stdout.take().context("git has no output pipe")?;
+        let pid = Pid::from_child(&child);
+
+        let mut stdout = Vec::new();
+        let (read, in_time) = within_time_limit(pid, || {
+            // The pipe closes here, which ends a git that has more to say.
+            let read = pipe.take(limit + 1).read_to_end(&mut stdout);
+            // Left unreaped, so that its pid stays ours for as long as it may be signalled.
+            let exited = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+            rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), exited))?;
+            read
+        });
+        let status = child.wait()?;
+        ensure!(in_time, "git {} took more than {} s", self.name, TIME_LIMIT.as_secs());
+        if read? as u64 > limit {
+            return Ok(None);
+        }
+
+        let mut said = Vec::new();
+        let start = stderr.metadata()?.len().saturating_sub(MAX_COMPLAINT);
+        stderr.seek(std::io::SeekFrom::Start(start))?;
+        stderr.take(MAX_COMPLAINT).read_to_end(&mut said)?;
+        let complaint = format!("git {} failed ({status}): {}", self.name, line(&said));
+        Ok(Some(Output { status, complaint, stdout }))
+    }
+}
+
+/// Does `work`, and ends the process group of `leader` if that takes too long.
+fn within_time_limit<T>(leader: Pid, work: impl FnOnce() -> T) -> (T, bool) {
+    let (done, waiting) = mpsc::channel::<()>();
+    let guard = std::thread::spawn(move || {
+        let mut in_time = true;
+        for (patience, signal) in [(TIME_LIMIT, Signal::TERM), (GRACE, Signal::KILL)] {
+            if waiting.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+                in_time = false;
+                kill_process_group(leader, signal).ok();
+            }
+        }
+        in_time
+    });
+    let result = work();
+    drop(done);
+    (result, guard.join().unwrap_or(false))
+}
+
+fn line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+/// The parts of what a command with `-z` prints.
+pub fn fields(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_str("\0").filter(|field| !field.is_empty())
+}
+
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}

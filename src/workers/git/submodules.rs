@@ -1,0 +1,138 @@
+//! Checks out submodules, and tells what an agent did to them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+
+use super::changes::{EVERYTHING, status};
+use super::command::{Place, fields, path_from};
+use super::objects::{Entry, GITLINK, oid};
+use super::stage::{IndexEntry, index_entries};
+use super::{Repo, files};
+use crate::model::Problem;
+
+/// The names and paths in `.gitmodules`.
+fn declared(place: &Place) -> Result<Vec<(String, PathBuf)>> {
+    let args = ["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
+    let (_, output) = place.git(args).verdict()?;
+    let module = |field: &[u8]| {
+        let (key, path) = field.split_once_str("\n")?;
+        let name = key.to_str().ok()?.strip_prefix("submodule.")?.strip_suffix(".path")?;
+        Some((name.to_owned(), path_from(path)))
+    };
+    Ok(fields(&output).filter_map(module).collect())
+}
+
+impl Repo {
+    /// Brings each submodule among `entries`, the index of `place`, to its commit and nothing more.
+    pub(super) fn fill_submodules(&self, place: &Place, entries: &[IndexEntry]) -> Result<()> {
+        if !entries.iter().any(|it| it.entry.mode == GITLINK) {
+            return Ok(());
+        }
+        let users = self.user_side().git(["rev-parse", "--absolute-git-dir"]).path()?;
+        self.fill_level(place, entries, &users)
+    }
+
+    /// `users` is the git folder of the same repository on the user's side.
+    fn fill_level(&self, place: &Place, entries: &[IndexEntry], users: &Path) -> Result<()> {
+        for (name, path) in declared(place)? {
+            let wanted =
+                |it: &IndexEntry| it.path == path && it.entry.mode == GITLINK && !it.skipped;
+            let policy = place.git(["config", &format!("submodule.{name}.update")]).answer()?;
+            if !entries.iter().any(wanted) || policy.as_deref() == Some("none") {
+                continue;
+            }
+            let clone = users.join("modules").join(&name);
+            self.update_submodule(place, &name, &path, &clone).with_context(|| {
+                Problem::new(format!("cannot check out the submodule {}", path.display())).hint(
+                    format!(
+                        "Run `git submodule update --init --recursive` in your checkout, \
+                         or leave it out with `git config submodule.{name}.update none`."
+                    ),
+                )
+            })?;
+            let inner = place.nested(&path);
+            if files::is_repository(&inner.dir) {
+                inner.git(["clean", "-ffdq"]).run()?;
+                self.fill_level(&inner, &index_entries(&inner)?, &clone)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries the user's own `clone` first, which needs no network and has their unpushed commits.
+    fn update_submodule(&self, place: &Place, name: &str, path: &Path, clone: &Path) -> Result<()> {
+        let literal = place.clone().with("GIT_LITERAL_PATHSPECS", "1");
+        let update = || {
+            let git = literal.git(["submodule", "update", "--checkout", "--force", "--"]);
+            git.arg(path).config(&format!("submodule.{name}.active"), "true")
+        };
+        let inner = place.nested(path);
+        if clone.is_dir() && !files::is_repository(&inner.dir) {
+            let local = update().config(&format!("submodule.{name}.url"), clone);
+            let copied = local.config("protocol.file.allow", "always").run();
+            // A push from the copy must not go to the user's clone.
+            let ask = place.git(["config", "--file"]).arg(clone.join("config"));
+            if files::is_repository(&inner.dir)
+                && let Some(url) = ask.arg("remote.origin.url").answer()?
+            {
+                inner.git(["config", "--", "remote.origin.url", &url]).run()?;
+            }
+            if copied.is_ok() {
+                return Ok(());
+            }
+        }
+        {
+            let _lock = self.lock()?;
+            literal.git(["submodule", "init", "--"]).arg(path).run()?;
+        }
+        update().run()
+    }
+}
+
+/// What a snapshot can say of the repository at `path`, which the index holds as a submodule: the
+/// entry for its tree, and whether that entry is the whole story. A commit that exists only in this
+/// checkout could be neither proved nor landed, so `at_fork` stays in its place.
+pub fn settle(place: &Place, path: &Path, at_fork: Option<Entry>) -> Result<(Option<Entry>, bool)> {
+    let inner = place.nested(path);
+    let Ok(Some(head)) = inner.head() else { return Ok((at_fork, false)) };
+    let entry = Some(Entry { mode: GITLINK, id: oid(head.as_str())? });
+    if entry != at_fork {
+        let unpushed = inner.git(["rev-list", "-1", "HEAD", "--not", "--remotes", "--"]).text()?;
+        if !unpushed.is_empty() || !declared(place)?.iter().any(|(_, known)| known == path) {
+            return Ok((at_fork, false));
+        }
+    }
+    Ok((entry, status(&inner, &["--untracked-files=normal"]).is_ok_and(|dirt| dirt.is_empty())))
+}
+
+/// Whether a submodule that looks clean has ignored files, a stash or a branch of its own.
+pub fn hides_work(inner: &Place) -> Result<bool> {
+    let own = ["rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--"];
+    Ok(!inner.git(own).text()?.is_empty() || !status(inner, &EVERYTHING)?.is_empty())
+}
+
+/// Makes `copy`, a copy of the folder `original`, stand alone. The history of each submodule in it
+/// lies in `git_dir`, which goes when the checkout does.
+pub fn embed(store: &Place, original: &Path, copy: &Path, git_dir: &Path) -> Result<()> {
+    files::walk(copy, Path::new(""), |path, metadata| {
+        if !path.ends_with(".git") {
+            return Ok(true);
+        }
+        if metadata.is_file()
+            && let Some(named) = fs::read(copy.join(path))?.strip_prefix(b"gitdir: ")
+            && let named = original.join(path).with_file_name(path_from(named.trim_ascii_end()))
+            && let Ok(history) = named.canonicalize()
+            && history.starts_with(git_dir)
+        {
+            let embedded = copy.join(path);
+            files::copy_all(&history, &embedded)?;
+            let edit = store.git(["config", "--file"]).arg(embedded.join("config"));
+            // Git fails if the setting is absent, which is just as good.
+            edit.arg("--unset").arg("core.worktree").run().ok();
+        }
+        Ok(false)
+    })
+}
