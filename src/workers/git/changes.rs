@@ -8,6 +8,8 @@ use bstr::ByteSlice;
 
 use super::Repo;
 use super::command::{Place, fields, path_from};
+use super::files::parents;
+use super::generated::is_marked;
 use super::objects::Entry;
 use crate::model::{CommitId, DiffStat, Problem};
 
@@ -99,9 +101,16 @@ pub fn status(place: &Place, options: &[&str]) -> Result<Vec<([u8; 2], PathBuf)>
 /// Makes `status` list every untracked file, and each ignored file or wholly ignored folder.
 pub const EVERYTHING: [&str; 2] = ["--untracked-files=all", "--ignored=matching"];
 
+/// The ignored files and folders. A virtual environment or cache that ignores itself from within
+/// is left out, since git would list its parts as if they stood alone.
 pub fn ignored(place: &Place) -> Result<Vec<PathBuf>> {
+    let stands_alone = |path: &PathBuf| !parents(path).any(|it| is_marked(&place.dir.join(it)));
     let entries = status(place, &EVERYTHING)?.into_iter();
-    Ok(entries.filter(|(code, _)| code == b"!!").map(|(_, path)| path).collect())
+    Ok(entries
+        .filter(|(code, _)| code == b"!!")
+        .map(|(_, path)| path)
+        .filter(stands_alone)
+        .collect())
 }
 
 impl Repo {

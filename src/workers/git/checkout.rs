@@ -152,6 +152,8 @@ impl Repo {
         }
         if let Some(checkout) = self.find_checkout(&path) {
             let _lock = self.lock()?;
+            // Without this file the record is no longer one, however little else is removed.
+            files::remove(&checkout.git_dir.join("gitdir"))?;
             files::remove(&checkout.git_dir)?;
         }
         files::remove(&doomed)

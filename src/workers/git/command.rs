@@ -221,7 +221,7 @@ impl Git {
         let pid = Pid::from_child(&child);
 
         let mut stdout = Vec::new();
-        let (read, in_time) = within_time_limit(pid, || {
+        let (read, in_time) = within(TIME_LIMIT, pid, || {
             // The pipe closes here, which ends a git that has more to say.
             let read = pipe.take(limit + 1).read_to_end(&mut stdout);
             // Left unreaped, so that its pid stays ours for as long as it may be signalled.
@@ -245,11 +245,11 @@ impl Git {
 }
 
 /// Does `work`, and ends the process group of `leader` if that takes too long.
-fn within_time_limit<T>(leader: Pid, work: impl FnOnce() -> T) -> (T, bool) {
+fn within<T>(limit: Duration, leader: Pid, work: impl FnOnce() -> T) -> (T, bool) {
     let (done, waiting) = mpsc::channel::<()>();
     let guard = std::thread::spawn(move || {
         let mut in_time = true;
-        for (patience, signal) in [(TIME_LIMIT, Signal::TERM), (GRACE, Signal::KILL)] {
+        for (patience, signal) in [(limit, Signal::TERM), (GRACE, Signal::KILL)] {
             if waiting.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
                 in_time = false;
                 kill_process_group(leader, signal).ok();
@@ -273,4 +273,20 @@ pub fn fields(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub fn path_from(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_hangs_is_ended_with_its_children() {
+        let env = Env::default().with("PATH", "/usr/bin:/bin");
+        let launch = Launch::shell("sleep 600 & wait", Path::new("/"), env);
+        let child = launch.command().stdout(Stdio::piped()).spawn().unwrap();
+        let pid = Pid::from_child(&child);
+        // The output ends only once `sleep`, which shares it, is gone too.
+        let (output, in_time) = within(Duration::from_millis(50), pid, || child.wait_with_output());
+        assert!(!in_time && !output.unwrap().status.success());
+    }
 }

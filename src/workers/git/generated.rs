@@ -34,9 +34,12 @@ pub fn is_manifest(path: &Path) -> bool {
 /// Whether an ignored path is a virtual environment or build output. A copy of either would still
 /// point at, or stand in for, the source that it was made from.
 pub fn is_build_folder(path: &Path) -> bool {
-    path.is_dir()
-        && (is_named(path, BUILD_FOLDERS)
-            || BUILD_MARKS.iter().any(|mark| path.join(mark).exists()))
+    path.is_dir() && (is_named(path, BUILD_FOLDERS) || is_marked(path))
+}
+
+/// Whether a folder says of itself that it is a virtual environment or a cache.
+pub fn is_marked(folder: &Path) -> bool {
+    BUILD_MARKS.iter().any(|mark| folder.join(mark).exists())
 }
 
 /// Whether an ignored path is a folder that setup or a build can make again.

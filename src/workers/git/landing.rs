@@ -128,9 +128,11 @@ impl Repo {
             .args(NO_MAINTENANCE);
         // A relative hooks folder means the user's: ours may lack it, or hold the agent's edits.
         let user = self.user_side();
-        if user.dir == self.checkout()
-            && let Some(hooks) = user.git(["config", "--type=path", "core.hooksPath"]).answer()?
-            && !hooks.is_empty()
+        let values =
+            user.git(["config", "-z", "--type=path", "--get-all", "core.hooksPath"]).paths()?;
+        // The last value is the one with which we turn hooks off.
+        if let [.., hooks, _] = &values[..]
+            && user.dir == self.checkout()
         {
             let mut setting = std::ffi::OsString::from("core.hooksPath=");
             setting.push(user.dir.join(hooks));

@@ -201,7 +201,7 @@ fn catch_up(
             }
         } else if is_seeded(path, seeded, fork)? {
             suspects.insert(path.clone());
-        } else if if *skipped { files::probe(root, path).is_some() } else { *unchecked } {
+        } else if (*skipped && files::probe(root, path).is_some()) || (*unchecked && !skipped) {
             entries.insert(path, Some(*entry));
             suspects.insert(path.clone());
         }

@@ -108,10 +108,17 @@ pub fn settle(place: &Place, path: &Path, at_fork: Option<Entry>) -> Result<(Opt
     Ok((entry, status(&inner, &["--untracked-files=normal"]).is_ok_and(|dirt| dirt.is_empty())))
 }
 
-/// Whether a submodule that looks clean has ignored files, a stash or a branch of its own.
+/// Whether a submodule that looks clean, or one within it, has ignored files, a stash or a branch
+/// of its own.
 pub fn hides_work(inner: &Place) -> Result<bool> {
+    // With no wildcard, `--glob` would look under the name rather than at it.
     let own = ["rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--"];
-    Ok(!inner.git(own).text()?.is_empty() || !status(inner, &EVERYTHING)?.is_empty())
+    let mut found = !inner.git(own).text()?.is_empty() || !status(inner, &EVERYTHING)?.is_empty();
+    for (_, path) in declared(inner)? {
+        let deeper = inner.nested(&path);
+        found = found || (files::is_repository(&deeper.dir) && hides_work(&deeper)?);
+    }
+    Ok(found)
 }
 
 /// Makes `copy`, a copy of the folder `original`, stand alone. The history of each submodule in it

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Repo;
 use super::checkout::Checkout;
 use super::refs::{RouteRef, branch_ref};
+use super::{Repo, files};
 use crate::model::{CommitId, Problem, RouteId, Snapshot};
 
 #[derive(Clone, Debug)]
@@ -114,7 +114,7 @@ impl Repo {
         let _lock = self.lock()?;
         let set = match self.tip(&branch)? {
             None => format!("create {branch} {commit}"),
-            Some(tip) if self.is_spare(worktree, &tip)? => {
+            Some(tip) if self.take_back(worktree, &tip)? => {
                 format!("update {branch} {commit} {tip}")
             }
             Some(_) => return Ok(false),
@@ -130,12 +130,22 @@ impl Repo {
         let mut commands = vec![format!("delete {}", RouteRef::Claim.of(route))];
         match self.tip(&branch)? {
             None => {}
-            Some(tip) if self.is_spare(worktree, &tip)? => {
+            Some(tip) if self.take_back(worktree, &tip)? => {
                 commands.push(format!("delete {branch} {tip}"))
             }
             Some(_) => return Ok(()),
         }
         self.update_route_refs(route, &commands)
+    }
+
+    /// Readies the route's branch to be moved or deleted, if it is spare. A lock on it can then only
+    /// be that of an agent that was killed as it committed.
+    fn take_back(&self, worktree: &Worktree, tip: &CommitId) -> Result<bool> {
+        let spare = self.is_spare(worktree, tip)?;
+        if spare {
+            files::remove(&self.common_dir().join(branch_ref(&worktree.route.branch()) + ".lock"))?;
+        }
+        Ok(spare)
     }
 
     /// Whether we made the route's branch, nobody uses it, and all up to its `tip` is saved.

@@ -151,12 +151,11 @@ impl Tracker {
         }
         paths.retain(|path| !files::is_blocked(&root, path));
         for path in matching_ignore_rules(&self.checkout.place, &paths)? {
-            let forced = self.forced.range(path.clone()..).next();
-            if forced.is_some_and(|forced| forced.starts_with(&path)) {
-                doubt |= !self.forced.contains(&path);
-                if self.forced.contains(&path) {
-                    continue;
-                }
+            let next_forced = self.forced.range(path.clone()..).next();
+            if next_forced == Some(&path) {
+                continue;
+            } else if next_forced.is_some_and(|forced| forced.starts_with(&path)) {
+                doubt = true;
             } else if self.known_ignored.len() < MAX_REMEMBERED && root.join(&path).is_file() {
                 self.known_ignored.insert(path.clone());
             }

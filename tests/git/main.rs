@@ -1,0 +1,16 @@
+//! The git worker, on real repositories and with the `git` that is on `PATH`.
+
+mod discovery;
+mod fixture;
+mod formats;
+mod landing;
+#[cfg(target_os = "linux")]
+mod limits;
+mod live;
+mod live_property;
+mod proving;
+mod restoring;
+mod seeding;
+mod snapshots;
+mod submodules;
+mod worktrees;

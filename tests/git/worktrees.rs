@@ -1,0 +1,150 @@
+//! Creating and removing a route's worktree, without touching what is the user's.
+
+use photofinish::workers::git::Repo;
+
+use crate::fixture::{Fixture, refused};
+
+const TRACES: &str =
+    "git for-each-ref --format='%(refname)'; git worktree list | wc -l | tr -d ' '";
+
+#[test]
+fn many_routes_start_and_end_at_once_and_twice() {
+    let f = Fixture::new();
+    f.user("git config branch.autoSetupMerge always");
+    let (repo, config) = (f.repo(), f.user("cat .git/config"));
+    std::thread::scope(|scope| {
+        for letter in 'a'..='h' {
+            let (f, repo, worktree) = (&f, &repo, f.plan(&format!("1{letter}"), &[]));
+            scope.spawn(move || {
+                repo.create_worktree(&worktree).unwrap();
+                assert_eq!(
+                    f.agent(&worktree, "git status -sb"),
+                    format!("## photofinish/1{letter}")
+                );
+                f.agent(&worktree, "echo work > new.txt");
+                repo.create_worktree(&worktree).unwrap();
+                let snapshot = repo.preserve(&worktree).unwrap();
+                assert_eq!(f.change(&snapshot), "A new.txt");
+                repo.remove_worktree(&worktree).unwrap();
+                repo.remove_worktree(&worktree).unwrap();
+                assert_eq!(repo.preserve(&worktree).unwrap(), snapshot);
+            });
+        }
+    });
+    assert_eq!(
+        f.user("git branch; git worktree list | sed 1d; ls -A ../state/worktrees"),
+        "* main"
+    );
+    assert_eq!(f.user("cat .git/config"), config);
+}
+
+#[test]
+fn a_failed_checkout_is_rolled_back_whole() {
+    let f = Fixture::new();
+    f.user("echo 'b.txt filter=bad' > .gitattributes; git add -A; git commit -qm filter");
+    let worktree = f.plan("1a", &[]);
+    f.user("git config filter.bad.smudge false; git config filter.bad.required true");
+    refused(f.repo().create_worktree(&worktree), "smudge filter bad failed");
+    assert_eq!(f.user(TRACES), "refs/heads/main\n1");
+    assert!(!worktree.path.exists());
+}
+
+#[test]
+fn a_checkout_that_a_crash_left_half_made_is_made_again() {
+    let f = Fixture::new();
+    let (repo, worktree) = f.route();
+    f.agent(
+        &worktree,
+        "rm a.txt; git worktree lock --reason 'photofinish is preparing this checkout' .",
+    );
+    refused(repo.snapshot(&worktree), "it has no worktree");
+    repo.create_worktree(&worktree).unwrap();
+    assert_eq!(f.agent(&worktree, "git status -sb"), "## photofinish/1a");
+}
+
+#[test]
+fn a_branch_or_folder_that_is_not_ours_is_never_taken_or_removed() {
+    let f = Fixture::new();
+    let (repo, worktree) = (f.repo(), f.plan("1a", &[]));
+    f.user("git branch photofinish/1a");
+    refused(repo.create_worktree(&worktree), "photofinish/1a already exists");
+    repo.remove_worktree(&worktree).unwrap();
+    assert_eq!(f.user(TRACES), "refs/heads/main\nrefs/heads/photofinish/1a\n1");
+
+    let other = f.plan("1b", &[]);
+    f.user("mkdir -p ../state/worktrees/1b; echo mine > ../state/worktrees/1b/notes");
+    refused(repo.create_worktree(&other), "no worktree of this repository");
+    refused(repo.remove_worktree(&other), "no worktree of this repository");
+    refused(repo.remove_checkout(&f.home), "not ours to remove");
+    assert_eq!(f.agent(&other, "cat notes"), "mine");
+}
+
+#[test]
+fn a_branch_that_the_user_took_and_their_own_worktrees_stay() {
+    let f = Fixture::new();
+    let (repo, worktree) = f.route();
+    f.agent(&worktree, "git switch -q --detach");
+    f.user("git switch -q photofinish/1a; git worktree add -q --detach ../unplugged; mv ../unplugged ../away");
+    repo.remove_worktree(&worktree).unwrap();
+    assert_eq!(f.user("git status -sb; ls .git/worktrees"), "## photofinish/1a\nunplugged");
+
+    f.user("git commit -qm mine --allow-empty; git switch -q main");
+    repo.remove_worktree(&worktree).unwrap();
+    assert_eq!(f.user("git log -1 --format=%s photofinish/1a"), "mine");
+}
+
+#[test]
+fn removal_takes_links_and_read_only_folders_but_no_target() {
+    let f = Fixture::new();
+    let (repo, worktree) = f.route();
+    f.agent(
+        &worktree,
+        r#"ln -s "$HOME/my project/src" link; ln -s "$HOME/my project" node_modules"#,
+    );
+    f.agent(&worktree, "mkdir -p target/deep; touch target/deep/x; chmod -R a-w target");
+    let before = f.state(&f.user);
+    repo.remove_worktree(&worktree).unwrap();
+    assert!(!worktree.path.exists());
+    assert_eq!(f.state(&f.user), before);
+}
+
+#[test]
+fn removal_saves_late_writes_and_stops_if_it_cannot() {
+    let f = Fixture::new();
+    let (repo, worktree) = f.route();
+    repo.preserve(&worktree).unwrap();
+    f.agent(&worktree, "echo late > late.txt; echo 'late.txt filter=bad' > .gitattributes");
+    f.user("git config filter.bad.clean false; git config filter.bad.required true");
+    refused(repo.remove_worktree(&worktree), "cannot save the work of 1a");
+    assert_eq!(f.agent(&worktree, "cat late.txt"), "late");
+
+    f.user("git config --remove-section filter.bad");
+    repo.remove_worktree(&worktree).unwrap();
+    assert_eq!(f.user("git show refs/photofinish/1a/snapshot:late.txt"), "late");
+}
+
+#[test]
+fn routes_outlive_the_checkout_that_started_them() {
+    let f = Fixture::new();
+    f.user("git worktree add -q --detach ../linked; echo key > .env");
+    let worktree = f.plan("1a", &[".env"]);
+    let repo = Repo::at(&f.home.join("linked"), f.repo().common_dir(), f.env.clone());
+    f.user("git worktree remove ../linked");
+    repo.create_worktree(&worktree).unwrap();
+    f.agent(&worktree, "echo work > new.txt");
+    let snapshot = f.round_trip(&repo, &worktree);
+    let (to, path) = (crate::fixture::main_branch(), f.proving());
+    let parent = repo.check_landing(&snapshot, &to).unwrap();
+    repo.stage_landing(&path, &parent, &snapshot).unwrap();
+    assert!(
+        repo.commit_launch(&path, &f.user.join("b.txt"))
+            .unwrap()
+            .command()
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    repo.advance(&to, &parent, &repo.head(&path).unwrap().0).unwrap();
+    assert_eq!(f.user("cat new.txt"), "work");
+}
