@@ -1,0 +1,7 @@
+//! The terminal behind a PTY, through its public interface.
+
+mod attach;
+mod drawing;
+mod history;
+mod support;
+mod tape;
