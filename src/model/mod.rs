@@ -1,13 +1,39 @@
 //! The nouns and the rules. Nothing here does I/O or reads a clock.
+//!
+//! A [`Task`] changes only through [`Task::obey`] and [`Task::observe`], and [`Task::jobs`] says
+//! what should be running for it.
 
 mod diff;
+mod event;
+mod evidence;
 mod ids;
+mod job;
+mod plan;
 mod problem;
+mod ranking;
+mod report;
+mod route;
+mod rules;
 mod shot;
 mod snapshot;
+mod spec;
+mod task;
+mod text;
+mod verdict;
 
 pub use diff::*;
+pub use event::*;
+pub use evidence::*;
 pub use ids::*;
+pub use job::*;
+pub use plan::*;
 pub use problem::*;
+pub use report::*;
+pub use route::*;
+pub use rules::admissions;
 pub use shot::*;
 pub use snapshot::*;
+pub use spec::*;
+pub use task::*;
+pub use text::*;
+pub use verdict::*;

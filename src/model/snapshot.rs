@@ -26,3 +26,10 @@ pub enum Destination {
     Target(String),
     NewBranch(String),
 }
+
+impl Destination {
+    pub fn branch(&self) -> &str {
+        let (Self::Target(branch) | Self::NewBranch(branch)) = self;
+        branch
+    }
+}

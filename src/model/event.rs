@@ -1,0 +1,117 @@
+//! What people ask of a task, what jobs report to it, and what the ledger keeps of both.
+
+use std::ffi::OsString;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Candidate, Exit, Measurement, Place, Plan, Problem, Review, RouteId, Snapshot, Timestamp,
+};
+
+/// A person's decision. It may be refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Order {
+    Approve(Box<Plan>),
+    /// A follow-up, which starts a round.
+    Send(RouteId, String),
+    /// Run the checks again. It ends the agent's turn, if that is under way.
+    Check(RouteId),
+    /// Make the gate of this name advisory.
+    Waive(String),
+    Kill(RouteId),
+    Restore(RouteId),
+    Pick(Pick),
+    /// Kill every route and give up the worktrees.
+    Close,
+    /// Kill the routes that are under way, so that the supervisor can exit.
+    Stop,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pick {
+    pub route: RouteId,
+    /// Land on this new branch instead of the target.
+    pub branch: Option<String>,
+    /// The reason for landing a route that is flagged or failed.
+    pub overridden: Option<String>,
+}
+
+/// A job's report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Placed {
+        place: Place,
+        seeded: Vec<OsString>,
+    },
+    Prepared,
+    AgentStarted,
+    AgentAsks(String),
+    AgentWorks,
+    /// The agent says that its turn is over, and stays.
+    AgentRests,
+    AgentExited(Exit),
+    /// The agent had started, but its process is gone, as after a reboot.
+    AgentLost,
+    Snapped(Snapshot),
+    Measured(Measurement),
+    Reviewed(Review),
+    Retired {
+        removed: bool,
+    },
+    Committed(Candidate),
+    Advanced,
+    /// The job could not be done.
+    Broke(Problem),
+}
+
+/// A line of the ledger. It records an outcome, and is never run through the rules again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    pub route: Option<RouteId>,
+    pub by: Actor,
+    /// One word, such as `approved`, `gate` or `killed`.
+    pub kind: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Actor {
+    Person,
+    Supervisor,
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Collects the ledger entries of one change.
+#[derive(Debug)]
+pub struct Journal {
+    pub now: Timestamp,
+    pub entries: Vec<Entry>,
+}
+
+impl Journal {
+    pub fn new(now: Timestamp) -> Self {
+        Self { now, entries: Vec::new() }
+    }
+
+    /// Records what the rules or a measurement decided.
+    pub fn note(&mut self, route: impl Into<Option<RouteId>>, kind: &str, detail: impl ToString) {
+        self.record(Actor::Supervisor, route.into(), kind, detail.to_string());
+    }
+
+    /// Records what a person decided.
+    pub fn person(&mut self, route: impl Into<Option<RouteId>>, kind: &str, detail: impl ToString) {
+        self.record(Actor::Person, route.into(), kind, detail.to_string());
+    }
+
+    fn record(&mut self, by: Actor, route: Option<RouteId>, kind: &str, detail: String) {
+        self.entries.push(Entry { at: self.now, route, by, kind: kind.into(), detail });
+    }
+}

@@ -1,0 +1,125 @@
+//! The work that a task's state calls for.
+//!
+//! Jobs are derived from the state, never queued. The supervisor starts those that are missing and
+//! cancels those that are no longer listed, so recovery after a crash is the ordinary path, and a
+//! result from a job that was overtaken is never believed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CheckStep, Phase, Route, RouteId, Run, Task, TaskId, Verdict};
+
+/// Tells one run of a job from the next.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Ticket(pub u32);
+
+impl Ticket {
+    pub fn advance(&mut self) -> Self {
+        self.0 += 1;
+        *self
+    }
+}
+
+impl fmt::Display for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Job {
+    /// Take the measures on the base.
+    Baseline(TaskId),
+    Route(RouteId, Duty, Ticket),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Duty {
+    /// Make or restore the worktree, and run the setup command.
+    Prepare,
+    /// Keep the live diff, and report edits that make evidence stale.
+    Watch,
+    Agent,
+    Snapshot,
+    Measure,
+    Review {
+        critic: usize,
+        asked: u8,
+    },
+    /// Save the work while the agent still lives.
+    Save,
+    /// Save it again once every process is gone, and perhaps remove the worktree.
+    Retire {
+        remove: bool,
+    },
+    /// Build and commit the landing in a proving checkout.
+    Commit,
+    /// Move the destination to that commit.
+    Advance,
+}
+
+impl Job {
+    pub fn task(self) -> TaskId {
+        match self {
+            Self::Baseline(task) => task,
+            Self::Route(route, ..) => route.task,
+        }
+    }
+
+    pub fn route(self) -> Option<RouteId> {
+        match self {
+            Self::Baseline(_) => None,
+            Self::Route(route, ..) => Some(route),
+        }
+    }
+
+    /// Watching alone is no reason for the supervisor to stay.
+    pub fn is_watch(self) -> bool {
+        matches!(self, Self::Route(_, Duty::Watch, _))
+    }
+}
+
+impl Task {
+    pub fn jobs(&self) -> Vec<Job> {
+        let Some(run) = self.run() else { return Vec::new() };
+        let mut jobs: Vec<_> = run.routes.iter().flat_map(|route| duties(run, route)).collect();
+        if let Some(landing) = &run.landing {
+            let duty = if landing.candidate.is_some() { Duty::Advance } else { Duty::Commit };
+            jobs.push(Job::Route(landing.route, duty, landing.ticket));
+        }
+        if !run.baseline.complete && !run.is_at_rest() && run.end.is_none() {
+            jobs.push(Job::Baseline(self.id));
+        }
+        jobs
+    }
+}
+
+fn duties(run: &Run, route: &Route) -> impl Iterator<Item = Job> {
+    let of_phase = match (&route.ending, &route.phase) {
+        (Some(ending), _) if ending.saved => Some(Duty::Retire { remove: ending.remove }),
+        (Some(_), _) => Some(Duty::Save),
+        (None, Phase::Preparing(_)) => Some(Duty::Prepare),
+        (None, Phase::Checking(_, CheckStep::Snapshot)) => Some(Duty::Snapshot),
+        (None, Phase::Checking(_, CheckStep::Measure)) => Some(Duty::Measure),
+        (None, Phase::Checking(_, CheckStep::Judge)) => match run.verdict(route) {
+            Verdict::Ask { critic, asked } => Some(Duty::Review { critic, asked }),
+            _ => None,
+        },
+        (None, _) => None,
+    };
+    let watched = route.place.as_ref().is_some_and(|place| place.set_up)
+        && !route.is_over()
+        && !matches!(route.phase, Phase::Preparing(_))
+        && !route.ending.as_ref().is_some_and(|ending| ending.saved);
+    [
+        of_phase.map(|duty| (duty, route.ticket)),
+        route.session.map(|session| (Duty::Agent, session.ticket)),
+        watched.then_some((Duty::Watch, Ticket::default())),
+    ]
+    .into_iter()
+    .flatten()
+    .map(|(duty, ticket)| Job::Route(route.id, duty, ticket))
+}

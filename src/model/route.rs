@@ -1,0 +1,272 @@
+//! One agent's attempt at a task.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Snapshot, Ticket, TreeId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub id: RouteId,
+    pub phase: Phase,
+    /// Set while the route is being saved and stopped. Its phase stands still meanwhile.
+    pub ending: Option<Ending>,
+    /// From 1, across escalations.
+    pub round: u32,
+    /// The rung of its lane that is at work, and the round in which that rung's allowance began.
+    pub rung: usize,
+    pub rung_began: u32,
+    /// `None` before the worktree is made and after it is removed.
+    pub place: Option<Place>,
+    /// Ignored paths that were copied into the worktree.
+    pub seeded: Vec<OsString>,
+    /// The agent's process, while there should be one.
+    pub session: Option<Session>,
+    /// How the agent's process last ended by itself.
+    pub last_exit: Option<Exit>,
+    pub snapshot: Option<Snapshot>,
+    /// The latest, which may be stale: see [`Route::current_evidence`].
+    pub evidence: Option<Evidence>,
+    /// The rounds that failed their checks.
+    pub attempts: Vec<Attempt>,
+    pub follow_ups: Vec<FollowUp>,
+    /// Why the last attempt to save or remove the worktree failed.
+    pub trouble: Option<String>,
+    /// Names the job of the present phase.
+    pub ticket: Ticket,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Queued(Next),
+    Preparing(Next),
+    Working,
+    /// With the agent's question.
+    Asking(String),
+    Checking(Cause, CheckStep),
+    Ready,
+    Flagged(String),
+    Failed(String),
+    Killed {
+        reason: String,
+        next: Next,
+    },
+    Landed,
+    Archived,
+}
+
+/// What a route does once it has its worktree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Next {
+    Work,
+    Check(Cause),
+    /// Its task has landed, and only its files were asked for.
+    Rest,
+}
+
+/// Why a route is being checked. Only a failure after a turn goes back to the agent: an agent
+/// must not start on top of a person who is editing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    Turn,
+    Person,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CheckStep {
+    Snapshot,
+    Measure,
+    /// The measures are in; critics or the base's measures are awaited.
+    Judge,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ending {
+    pub into: Phase,
+    /// The worktree is given up too.
+    pub remove: bool,
+    /// The work was saved once with the agent alive, in case it tidies up when told to stop.
+    pub saved: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub worktree: PathBuf,
+    pub port: u16,
+    /// The setup command has passed here.
+    pub set_up: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Session {
+    pub ticket: Ticket,
+    pub started: bool,
+}
+
+/// A round that failed its checks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub round: u32,
+    pub tree: TreeId,
+    pub summary: String,
+    /// Equal for two failures that differ only in times, paths and addresses.
+    pub signature: String,
+}
+
+/// A person's words to the agent, and the round that they start.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FollowUp {
+    pub round: u32,
+    pub text: String,
+}
+
+/// A route's state as scripts and panes name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RouteState {
+    Queued,
+    Preparing,
+    Working,
+    Asking,
+    Checking,
+    Ready,
+    Flagged,
+    Failed,
+    Killed,
+    Landed,
+    Archived,
+}
+
+impl fmt::Display for RouteState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Route {
+    pub fn new(id: RouteId) -> Self {
+        Self {
+            id,
+            phase: Phase::Queued(Next::Work),
+            ending: None,
+            round: 1,
+            rung: 0,
+            rung_began: 1,
+            place: None,
+            seeded: Vec::new(),
+            session: None,
+            last_exit: None,
+            snapshot: None,
+            evidence: None,
+            attempts: Vec::new(),
+            follow_ups: Vec::new(),
+            trouble: None,
+            ticket: Ticket::default(),
+        }
+    }
+
+    pub fn state(&self) -> RouteState {
+        match self.phase {
+            Phase::Queued(_) => RouteState::Queued,
+            Phase::Preparing(_) => RouteState::Preparing,
+            Phase::Working => RouteState::Working,
+            Phase::Asking(_) => RouteState::Asking,
+            Phase::Checking(..) => RouteState::Checking,
+            Phase::Ready => RouteState::Ready,
+            Phase::Flagged(_) => RouteState::Flagged,
+            Phase::Failed(_) => RouteState::Failed,
+            Phase::Killed { .. } => RouteState::Killed,
+            Phase::Landed => RouteState::Landed,
+            Phase::Archived => RouteState::Archived,
+        }
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match &self.phase {
+            Phase::Asking(reason)
+            | Phase::Flagged(reason)
+            | Phase::Failed(reason)
+            | Phase::Killed { reason, .. } => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// The checks have had their say.
+    pub fn is_judged(&self) -> bool {
+        matches!(self.phase, Phase::Ready | Phase::Flagged(_) | Phase::Failed(_))
+    }
+
+    pub fn is_over(&self) -> bool {
+        matches!(self.phase, Phase::Killed { .. } | Phase::Landed | Phase::Archived)
+    }
+
+    /// Nothing more will happen to it without a person.
+    pub fn is_at_rest(&self) -> bool {
+        self.ending.is_none() && (self.is_judged() || self.is_over())
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.phase == Phase::Ready && self.ending.is_none()
+    }
+
+    /// The agent has the files, or is about to.
+    pub fn is_in_agents_hands(&self) -> bool {
+        matches!(
+            self.phase,
+            Phase::Queued(Next::Work)
+                | Phase::Preparing(Next::Work)
+                | Phase::Working
+                | Phase::Asking(_)
+                | Phase::Checking(Cause::Turn, CheckStep::Snapshot)
+        )
+    }
+
+    /// An edit would make its evidence stale, so edits are followed by a snapshot.
+    pub fn minds_edits(&self) -> bool {
+        self.ending.is_none() && (self.is_judged() || matches!(self.phase, Phase::Checking(..)))
+    }
+
+    /// The evidence, if it is about the files as they are now.
+    pub fn current_evidence(&self) -> Option<&Evidence> {
+        let tree = &self.snapshot.as_ref()?.tree;
+        self.evidence.as_ref().filter(|e| e.tree == *tree && !self.is_in_agents_hands())
+    }
+
+    /// The result of the plan's gate at `index`, with its last outcome even if that is stale.
+    pub fn gate(&self, index: usize) -> (GateResult, Option<&Outcome>) {
+        let Some(evidence) = &self.evidence else { return (GateResult::NotRun, None) };
+        let outcome = evidence.measures.gates.get(index);
+        let running = evidence.measures.step == Some(MeasureStep::Gate(index))
+            && matches!(self.phase, Phase::Checking(_, CheckStep::Measure));
+        let result = match outcome {
+            None if running => GateResult::Running,
+            None => GateResult::NotRun,
+            Some(_) if self.current_evidence().is_none() => GateResult::Stale,
+            Some(outcome) if outcome.passed() => GateResult::Pass,
+            Some(_) => GateResult::Fail,
+        };
+        (result, outcome)
+    }
+
+    /// The follow-ups that the agent has been given, up to and including this round's.
+    pub fn instructions(&self) -> impl Iterator<Item = &FollowUp> {
+        self.follow_ups.iter().filter(|follow_up| follow_up.round <= self.round)
+    }
+
+    pub fn has_new_instructions(&self) -> bool {
+        self.follow_ups.iter().any(|follow_up| follow_up.round == self.round)
+    }
+
+    /// The failure of the round before this one.
+    pub fn last_failure(&self) -> Option<&Attempt> {
+        self.attempts.iter().rfind(|attempt| attempt.round + 1 == self.round)
+    }
+
+    /// A follow-up waits for the present turn to end.
+    pub fn has_waiting_follow_up(&self) -> bool {
+        self.follow_ups.last().is_some_and(|follow_up| follow_up.round > self.round)
+    }
+}

@@ -1,0 +1,247 @@
+//! What jobs' reports do to a run.
+
+use super::landing;
+use crate::model::{
+    Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Measures, Next, Phase,
+    Plan, Problem, Route, RouteId, Run, Snapshot,
+};
+
+pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journal) {
+    match (job, event) {
+        (Job::Baseline(_), Event::Measured(measurement)) => {
+            note_measurement(&run.plan, None, &run.baseline, &measurement, journal);
+            run.baseline.record(measurement);
+        }
+        (Job::Baseline(_), Event::Broke(problem)) => {
+            journal.note(None, "trouble", format!("the base could not be checked: {problem}"));
+            run.baseline.record(Measurement::Complete);
+        }
+        (Job::Baseline(_), _) => {}
+        (Job::Route(_, Duty::Commit | Duty::Advance, _), Event::Broke(problem)) => {
+            landing::refuse(run, problem, journal);
+        }
+        (Job::Route(..), Event::Committed(candidate)) => landing::hold(run, candidate),
+        (Job::Route(..), Event::Advanced) => landing::finish(run, journal),
+        (Job::Route(id, duty, _), event) => {
+            let rest = landing::phase_after(run, id);
+            let route = &mut run.routes[usize::from(id.index)];
+            if route.ending.is_some() {
+                while_ending(route, duty, event, journal);
+            } else {
+                in_phase(&run.plan, route, duty, event, rest, journal);
+            }
+        }
+    }
+}
+
+/// `rest` is the phase that the route has once its task has landed.
+fn in_phase(
+    plan: &Plan,
+    route: &mut Route,
+    duty: Duty,
+    event: Event,
+    rest: Option<Phase>,
+    journal: &mut Journal,
+) {
+    let in_turn = matches!(route.phase, Phase::Working | Phase::Asking(_));
+    match event {
+        Event::Placed { place, seeded } => (route.place, route.seeded) = (Some(place), seeded),
+        Event::Prepared => {
+            if let Some(place) = &mut route.place {
+                place.set_up = true;
+            }
+            match (rest, &route.phase) {
+                (Some(phase), _) => route.enter(phase),
+                (None, &Phase::Preparing(Next::Check(cause))) => route.check(cause),
+                (None, _) => route.work(),
+            }
+        }
+        Event::AgentStarted => {
+            if let Some(session) = &mut route.session {
+                session.started = true;
+            }
+            journal.note(route.id, "round", format!("{} by {}", route.round, plan.agent(route)));
+        }
+        Event::AgentAsks(question) if in_turn => route.phase = Phase::Asking(question),
+        Event::AgentWorks if in_turn => route.phase = Phase::Working,
+        // A person typed to an agent at rest.
+        Event::AgentWorks if route.minds_edits() => {
+            route.count_instructed_round();
+            route.enter(Phase::Working);
+        }
+        Event::AgentRests if in_turn => end_turn(route),
+        Event::AgentExited(exit) => {
+            route.session = None;
+            if in_turn {
+                route.last_exit = Some(exit);
+                end_turn(route);
+            }
+        }
+        Event::AgentLost => {
+            route.session = None;
+            if in_turn {
+                route.kill("its process is gone, as after a reboot".into(), false);
+            }
+        }
+        Event::Snapped(snapshot) => snapped(route, duty, snapshot, journal),
+        Event::Measured(measurement) => {
+            let (Some(evidence), Phase::Checking(_, step)) =
+                (&mut route.evidence, &mut route.phase)
+            else {
+                return;
+            };
+            note_measurement(plan, Some(route.id), &evidence.measures, &measurement, journal);
+            evidence.measures.record(measurement);
+            if evidence.measures.complete {
+                *step = CheckStep::Judge;
+            }
+        }
+        Event::Reviewed(review) => {
+            let (Some(evidence), Duty::Review { critic, .. }) = (&mut route.evidence, duty) else {
+                return;
+            };
+            let said = match &review.report {
+                Ok(report) => format!("{}: {}", report.decision, report.why),
+                Err(why) => format!("unreadable: {why}"),
+            };
+            journal.note(route.id, "critic", format!("on tree {}, {said}", evidence.tree.short()));
+            evidence.reviews.truncate(critic);
+            evidence.reviews.push(review);
+        }
+        Event::Broke(problem) => broke(route, duty, &problem, rest, journal),
+        _ => {}
+    }
+}
+
+fn end_turn(route: &mut Route) {
+    if route.has_waiting_follow_up() {
+        route.count_instructed_round();
+        route.work();
+    } else {
+        route.check(Cause::Turn);
+    }
+}
+
+fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Journal) {
+    let content = |snapshot: &Snapshot| (snapshot.tree.clone(), snapshot.left_out.clone());
+    let edited = route.snapshot.as_ref().map(content) != Some(content(&snapshot));
+    let cause = match route.phase {
+        Phase::Checking(cause, CheckStep::Snapshot) => {
+            Some(cause).filter(|_| duty == Duty::Snapshot)
+        }
+        Phase::Checking(cause, _) => Some(cause).filter(|_| edited),
+        _ if route.is_judged() && route.snapshot.is_some() => {
+            Some(Cause::Person).filter(|_| edited)
+        }
+        _ => return,
+    };
+    let (tree, is_empty) = (snapshot.tree.clone(), snapshot.stat.files == 0);
+    if edited {
+        journal.note(route.id, "snapshot", format!("{}, {}", snapshot.commit, snapshot.stat));
+    }
+    route.snapshot = Some(snapshot);
+    let Some(cause) = cause else { return };
+
+    let known = route.evidence.take().filter(|old| old.tree == tree && old.measures.complete);
+    let step = match known {
+        _ if is_empty => CheckStep::Judge,
+        Some(evidence) if cause == Cause::Person => {
+            route.evidence = Some(evidence);
+            CheckStep::Judge
+        }
+        known => {
+            // Handing in the same tree again buys no second opinion, unless the spec has grown.
+            let same_spec = route.last_failure().is_some() && !route.has_new_instructions();
+            let reviews = known.filter(|_| same_spec).map(|old| old.reviews).unwrap_or_default();
+            route.evidence = Some(Evidence { tree, measures: Measures::default(), reviews });
+            CheckStep::Measure
+        }
+    };
+    route.enter(Phase::Checking(cause, step));
+}
+
+fn broke(
+    route: &mut Route,
+    duty: Duty,
+    problem: &Problem,
+    rest: Option<Phase>,
+    journal: &mut Journal,
+) {
+    let what = problem.what.clone();
+    let phase = match (rest, duty) {
+        (Some(phase), _) => {
+            route.trouble = Some(what.clone());
+            phase
+        }
+        (None, Duty::Prepare | Duty::Agent) => Phase::Failed(what.clone()),
+        (None, _) => Phase::Flagged(format!("it could not be checked: {what}")),
+    };
+    if duty == Duty::Agent {
+        route.session = None;
+    }
+    route.enter(phase);
+    journal.note(route.id, &route.state().to_string(), what);
+}
+
+/// A failed save never blocks a kill. It does block removal, because `Retired` then never comes.
+fn while_ending(route: &mut Route, duty: Duty, event: Event, journal: &mut Journal) {
+    if let (Duty::Save | Duty::Retire { .. }, Event::Snapped(snapshot)) = (duty, &event) {
+        if route.snapshot.as_ref() != Some(snapshot) {
+            journal.note(route.id, "saved", format!("{}, {}", snapshot.commit, snapshot.stat));
+        }
+        route.snapshot = Some(snapshot.clone());
+    }
+    match (duty, event) {
+        (Duty::Save, _) => {
+            route.session = None;
+            if let Some(ending) = &mut route.ending {
+                ending.saved = true;
+            }
+        }
+        (Duty::Agent, Event::AgentExited(_) | Event::AgentLost | Event::Broke(_)) => {
+            route.session = None;
+        }
+        (Duty::Retire { .. }, Event::Retired { removed }) => {
+            route.place = route.place.take().filter(|_| !removed);
+            finish_ending(route, None, journal);
+        }
+        (Duty::Retire { .. }, Event::Broke(problem)) => {
+            journal.note(route.id, "trouble", &problem);
+            finish_ending(route, Some(problem.what), journal);
+        }
+        _ => {}
+    }
+}
+
+fn finish_ending(route: &mut Route, trouble: Option<String>, journal: &mut Journal) {
+    route.trouble = trouble;
+    if let Some(ending) = route.ending.take().filter(|ending| ending.into != route.phase) {
+        route.enter(ending.into);
+        journal.note(route.id, &route.state().to_string(), route.reason().unwrap_or_default());
+    }
+}
+
+fn note_measurement(
+    plan: &Plan,
+    route: Option<RouteId>,
+    so_far: &Measures,
+    measurement: &Measurement,
+    journal: &mut Journal,
+) {
+    let (kind, detail) = match measurement {
+        Measurement::SetupFailed(outcome) => ("setup", format!("failed ({})", outcome.exit)),
+        Measurement::Gate(outcome) => {
+            let name = plan.gates.get(so_far.gates.len()).map_or("", |gate| &gate.name);
+            let result = if outcome.passed() { "passed" } else { "failed" };
+            ("gate", format!("{name} {result} ({})", outcome.exit))
+        }
+        Measurement::Shot(shot) => {
+            let findings = crate::model::count(shot.findings.len(), "finding");
+            ("shot", format!("{} at {}, {findings}", shot.page, shot.viewport))
+        }
+        Measurement::CameraFault(fault) => ("camera", fault.text().into()),
+        Measurement::Begun | Measurement::Step(_) | Measurement::Complete => return,
+    };
+    let subject = if route.is_some() { "" } else { "on the base: " };
+    journal.note(route, kind, format!("{subject}{detail}"));
+}

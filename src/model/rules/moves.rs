@@ -1,0 +1,54 @@
+//! The small moves of one route that the rules are built from.
+
+use crate::model::{Cause, CheckStep, Ending, Next, Phase, Route, Session};
+
+impl Route {
+    /// Changes phase, which overtakes the job of the old one.
+    pub(super) fn enter(&mut self, phase: Phase) {
+        self.phase = phase;
+        self.ticket.advance();
+    }
+
+    /// Starts the agent on the present round.
+    pub(super) fn work(&mut self) {
+        self.enter(Phase::Working);
+        self.session = Some(Session { ticket: self.ticket, started: false });
+        self.last_exit = None;
+    }
+
+    /// Counts a round that a person started. New instructions renew the agent's allowance.
+    pub(super) fn count_instructed_round(&mut self) {
+        self.round += 1;
+        self.rung_began = self.round;
+    }
+
+    pub(super) fn check(&mut self, cause: Cause) {
+        self.enter(Phase::Checking(cause, CheckStep::Snapshot));
+    }
+
+    /// Kills the route, unless it is already over. With `remove`, its worktree goes in any case.
+    pub(super) fn kill(&mut self, reason: String, remove: bool) {
+        let next = match self.phase {
+            Phase::Queued(next) | Phase::Preparing(next) => next,
+            Phase::Working | Phase::Asking(_) => Next::Work,
+            Phase::Checking(cause, _) => Next::Check(cause),
+            _ if self.snapshot.is_none() => Next::Work,
+            _ => Next::Check(Cause::Person),
+        };
+        let into = match &self.ending {
+            Some(ending) => ending.into.clone(),
+            None if self.is_over() => self.phase.clone(),
+            None => Phase::Killed { reason, next },
+        };
+        if remove || !self.is_over() {
+            self.end(into, remove);
+        }
+    }
+
+    /// Saves the work and stops every process, and only then takes on the phase `into`.
+    pub(super) fn end(&mut self, into: Phase, remove: bool) {
+        let remove = remove || self.ending.as_ref().is_some_and(|ending| ending.remove);
+        self.ending = Some(Ending { into, remove, saved: self.session.is_none() });
+        self.ticket.advance();
+    }
+}

@@ -1,0 +1,205 @@
+//! What a person's orders do, and when they are refused.
+
+use super::landing;
+use crate::model::{
+    Cause, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase, Plan,
+    Problem, Route, RouteId, Run, Stage, Task, instruction, one_line,
+};
+
+/// How much of a follow-up the ledger quotes. The task keeps all of it.
+const QUOTED_CHARS: usize = 200;
+
+pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Result<(), Problem> {
+    let (id, state) = (task.id, task.state());
+    if let Some(route) = order.route()
+        && task.route(route)?.1.ending.is_some()
+        && !matches!(order, Order::Kill(_))
+    {
+        return Err(Problem::new(format!("{route} is being stopped")).hint("try again in a moment"));
+    }
+    match (&mut task.stage, order) {
+        (Stage::Inbox, Order::Approve(plan)) => {
+            task.stage = Stage::Approved(Box::new(approve(task, *plan, journal)?));
+        }
+        (_, Order::Approve(_)) => {
+            return Err(Problem::new(format!("task {id} is {state}, not in the inbox")));
+        }
+        (Stage::Inbox, Order::Close) => {
+            journal.person(None, "declined", "");
+            task.stage = Stage::Declined;
+        }
+        (Stage::Approved(run), order) => obey_in_run(run, order, journal)?,
+        (_, Order::Close | Order::Stop) => {}
+        (_, _) => return Err(Problem::new(format!("task {id} has not been approved"))),
+    }
+    Ok(())
+}
+
+impl Order {
+    pub fn route(&self) -> Option<RouteId> {
+        match self {
+            Self::Send(id, _) | Self::Check(id) | Self::Kill(id) | Self::Restore(id) => Some(*id),
+            Self::Pick(pick) => Some(pick.route),
+            Self::Approve(_) | Self::Waive(_) | Self::Close | Self::Stop => None,
+        }
+    }
+}
+
+fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Problem> {
+    if !(1..=MAX_ROUTES).contains(&plan.lanes.len()) {
+        return Err(Problem::usage(format!("a task takes 1 to {MAX_ROUTES} agents")));
+    }
+    let agents: Vec<_> = plan.lanes.iter().map(|lane| lane.first.agent.to_string()).collect();
+    let (strategy, base) = (plan.strategy, &plan.origin.base);
+    journal.person(None, "approved", format!("{strategy} of {} on {base}", agents.join(", ")));
+    let ids = (0..).map(|index| RouteId { task: task.id, index });
+    let nothing_to_measure = plan.gates.is_empty() && plan.shots.is_none();
+    Ok(Run {
+        started: journal.now,
+        rested: None,
+        routes: ids.take(plan.lanes.len()).map(Route::new).collect(),
+        baseline: Measures { complete: nothing_to_measure, ..Measures::default() },
+        leader: None,
+        nominated: false,
+        landing: None,
+        refusal: None,
+        end: None,
+        plan,
+    })
+}
+
+fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(), Problem> {
+    // Once the destination may have moved, the landing has to finish.
+    if let Some(landing) = run.landing.as_ref().filter(|landing| landing.candidate.is_some())
+        && order != Order::Stop
+    {
+        return Err(Problem::new(format!("{} is landing", landing.route)));
+    }
+    match order {
+        Order::Send(id, text) => {
+            let text = instruction(&text, "the follow-up")?;
+            send(run.open_route(id)?, text, journal);
+        }
+        Order::Check(id) => check(run.open_route(id)?, journal)?,
+        Order::Waive(name) => waive(run, &name, journal)?,
+        Order::Kill(id) => {
+            let route = run.route_mut(id);
+            if !route.is_over() && route.ending.is_none() {
+                journal.person(id, "kill", "");
+                route.kill("killed by a person".into(), false);
+            }
+        }
+        Order::Restore(id) => restore(run, id, journal)?,
+        Order::Pick(pick) => landing::begin(run, pick, journal)?,
+        Order::Close => {
+            if run.end.is_none() {
+                journal.person(None, "closed", "");
+                (run.end, run.leader) = (Some(End::Closed), None);
+            }
+            for route in &mut run.routes {
+                route.kill("its task was closed".into(), true);
+            }
+        }
+        Order::Stop => stop(run, journal),
+        Order::Approve(_) => unreachable!("approval is handled with the task's stage"),
+    }
+    Ok(())
+}
+
+impl Run {
+    /// Ids in orders are checked on the way in, and those of jobs come from the run itself.
+    pub(super) fn route_mut(&mut self, id: RouteId) -> &mut Route {
+        &mut self.routes[usize::from(id.index)]
+    }
+
+    pub(super) fn open_route(&mut self, id: RouteId) -> Result<&mut Route, Problem> {
+        match &self.end {
+            None => Ok(self.route_mut(id)),
+            Some(End::Closed) => Err(Problem::new(format!("task {} is closed", id.task))
+                .hint(format!("`photofinish restore {id}` opens it again"))),
+            Some(End::Landed { route, .. }) => {
+                Err(Problem::new(format!("task {} is over: {route} has landed", id.task)))
+            }
+        }
+    }
+}
+
+fn send(route: &mut Route, text: String, journal: &mut Journal) {
+    journal.person(route.id, "sent", one_line(&text, QUOTED_CHARS));
+    let round = match route.phase {
+        Phase::Working | Phase::Asking(_) => route.round + 1,
+        Phase::Queued(Next::Work) | Phase::Preparing(Next::Work) => route.round,
+        _ => {
+            route.count_instructed_round();
+            route.enter(Phase::Queued(Next::Work));
+            route.round
+        }
+    };
+    route.follow_ups.push(FollowUp { round, text });
+}
+
+fn check(route: &mut Route, journal: &mut Journal) -> Result<(), Problem> {
+    let cause = match route.phase {
+        Phase::Checking(cause, _) => cause,
+        Phase::Working | Phase::Asking(_) => Cause::Person,
+        _ if route.is_judged() && route.place.is_some() => Cause::Person,
+        _ => {
+            let (id, state) = (route.id, route.state());
+            return Err(Problem::new(format!("{id} is {state}, with nothing to check")));
+        }
+    };
+    journal.person(route.id, "check", "");
+    route.evidence = None;
+    route.check(cause);
+    Ok(())
+}
+
+fn waive(run: &mut Run, name: &str, journal: &mut Journal) -> Result<(), Problem> {
+    let gate = run.plan.gates.iter_mut().find(|gate| gate.name == name);
+    gate.ok_or_else(|| Problem::new(format!("there is no gate {name}")))?.required = false;
+    journal.person(None, "waived", format!("gate {name} is advisory"));
+    for route in run.routes.iter_mut().filter(|route| route.is_judged() && route.ending.is_none()) {
+        if route.current_evidence().is_some_and(|evidence| evidence.measures.complete) {
+            route.enter(Phase::Checking(Cause::Person, CheckStep::Judge));
+        }
+    }
+    Ok(())
+}
+
+fn restore(run: &mut Run, id: RouteId, journal: &mut Journal) -> Result<(), Problem> {
+    let route = run.route_mut(id);
+    let next = match route.phase {
+        Phase::Killed { next, .. } => next,
+        // The task is over, so only the files come back.
+        Phase::Landed | Phase::Archived if route.snapshot.is_some() => Next::Rest,
+        Phase::Landed | Phase::Archived => {
+            return Err(Problem::new(format!("{id} never started, so it has no files")));
+        }
+        // This brings back a worktree that was deleted by hand, or retries a failed start.
+        _ if route.is_judged() && route.snapshot.is_some() => Next::Check(Cause::Person),
+        _ if route.is_judged() => Next::Work,
+        _ => return Err(Problem::new(format!("{id} is {}, not killed", route.state()))),
+    };
+    journal.person(id, "restored", "");
+    route.enter(Phase::Queued(next));
+    if run.end == Some(End::Closed) {
+        run.end = None;
+    }
+    Ok(())
+}
+
+fn stop(run: &mut Run, journal: &mut Journal) {
+    if run.landing.as_ref().is_some_and(|landing| landing.candidate.is_none()) {
+        landing::refuse(run, Problem::new("photofinish was stopped"), journal);
+    }
+    // Stopping the rivals must not hand the task to `--land`.
+    run.nominated |= !run.is_at_rest() && run.plan.land;
+    for route in run.routes.iter_mut().filter(|route| route.ending.is_none()) {
+        if route.is_at_rest() {
+            route.session = None;
+        } else {
+            journal.person(route.id, "stop", "");
+            route.kill("photofinish was stopped".into(), false);
+        }
+    }
+}

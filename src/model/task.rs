@@ -1,0 +1,184 @@
+//! A spec, and the run that a person approved for it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Agent, CommitId, Destination, Gate, Lane, Measures, Outcome, Plan, Problem, Route, RouteId,
+    RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub spec: Spec,
+    pub added: Timestamp,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    Inbox,
+    /// Closed without having been approved.
+    Declined,
+    Approved(Box<Run>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub plan: Plan,
+    pub started: Timestamp,
+    /// When the last route came to rest; `None` while one is under way.
+    pub rested: Option<Timestamp>,
+    pub routes: Vec<Route>,
+    /// The same measures, taken on the base.
+    pub baseline: Measures,
+    /// A nomination. Only a pick lands it.
+    pub leader: Option<RouteId>,
+    /// There has been a leader. The first one ends a race and answers `--land`; later ones do not.
+    pub nominated: bool,
+    pub landing: Option<Landing>,
+    /// Why the last landing was refused.
+    pub refusal: Option<Problem>,
+    pub end: Option<End>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landing {
+    pub route: RouteId,
+    pub ticket: Ticket,
+    pub snapshot: Snapshot,
+    pub destination: Destination,
+    /// The reason given for landing a route that is not ready.
+    pub overridden: Option<String>,
+    /// Stored before the destination moves, so that a landing cut short can be finished.
+    pub candidate: Option<Candidate>,
+}
+
+/// The finished commit, and the commit that the destination must still be at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub parent: CommitId,
+    pub commit: CommitId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum End {
+    Landed { route: RouteId, commit: CommitId, branch: String },
+    Closed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    Inbox,
+    Running,
+    Deciding,
+    Landed,
+    Closed,
+}
+
+impl fmt::Display for TaskState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A row of the task list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskSummary {
+    pub id: TaskId,
+    pub title: String,
+    pub state: TaskState,
+    pub added: Timestamp,
+    pub strategy: Option<Strategy>,
+    pub leader: Option<RouteId>,
+    pub routes: Vec<RouteState>,
+}
+
+impl Task {
+    pub fn run(&self) -> Option<&Run> {
+        match &self.stage {
+            Stage::Approved(run) => Some(run),
+            Stage::Inbox | Stage::Declined => None,
+        }
+    }
+
+    pub fn routes(&self) -> &[Route] {
+        self.run().map_or(&[], |run| &run.routes)
+    }
+
+    pub fn route(&self, id: RouteId) -> Result<(&Run, &Route), Problem> {
+        let found = self.run().and_then(|run| Some((run, run.route(id)?)));
+        found.ok_or_else(|| {
+            let known: Vec<_> = self.routes().iter().map(|route| route.id.to_string()).collect();
+            Problem::usage(format!("there is no route {id}")).hint(match known.as_slice() {
+                [] => format!("task {} has not been approved, so it has no routes", self.id),
+                known => format!("task {} has {}", self.id, known.join(", ")),
+            })
+        })
+    }
+
+    pub fn state(&self) -> TaskState {
+        match &self.stage {
+            Stage::Inbox => TaskState::Inbox,
+            Stage::Declined => TaskState::Closed,
+            Stage::Approved(run) => match run.end {
+                Some(End::Landed { .. }) => TaskState::Landed,
+                Some(End::Closed) => TaskState::Closed,
+                None if run.is_at_rest() => TaskState::Deciding,
+                None => TaskState::Running,
+            },
+        }
+    }
+
+    /// Nothing more will happen without a person, and it is not waiting for approval.
+    pub fn is_settled(&self) -> bool {
+        match &self.stage {
+            Stage::Inbox => false,
+            Stage::Declined => true,
+            Stage::Approved(run) => run.is_at_rest() && run.landing.is_none(),
+        }
+    }
+
+    pub fn summary(&self) -> TaskSummary {
+        TaskSummary {
+            id: self.id,
+            title: self.spec.title.clone(),
+            state: self.state(),
+            added: self.added,
+            strategy: self.run().map(|run| run.plan.strategy),
+            leader: self.run().and_then(|run| run.leader),
+            routes: self.routes().iter().map(Route::state).collect(),
+        }
+    }
+}
+
+impl Run {
+    pub fn route(&self, id: RouteId) -> Option<&Route> {
+        self.routes.iter().find(|route| route.id == id)
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.routes.iter().all(Route::is_at_rest)
+    }
+
+    /// The required gates that fail on the base, before any agent has touched it.
+    pub fn red_on_base(&self) -> impl Iterator<Item = (&Gate, &Outcome)> {
+        let gates = self.plan.gates.iter().zip(&self.baseline.gates);
+        gates.filter(|(gate, outcome)| gate.required && !outcome.passed())
+    }
+}
+
+impl Plan {
+    pub fn lane(&self, route: &Route) -> &Lane {
+        &self.lanes[usize::from(route.id.index)]
+    }
+
+    /// The agent that has the route now.
+    pub fn agent(&self, route: &Route) -> &Agent {
+        let lane = self.lane(route);
+        &lane.rung(route.rung).unwrap_or(&lane.first).agent
+    }
+}

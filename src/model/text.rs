@@ -1,0 +1,35 @@
+//! Making other people's text safe and short enough to show.
+
+/// Drops escape sequences and every control character but newline and tab, so that the text can
+/// be printed to a terminal.
+pub fn plain(text: &str) -> String {
+    // The stripper would drop tabs too.
+    let pieces: Vec<_> = text.split('\t').map(strip_ansi_escapes::strip_str).collect();
+    let shown = |c: &char| matches!(c, '\n' | '\t') || !c.is_control();
+    pieces.join("\t").chars().filter(shown).collect()
+}
+
+/// The text on one line, in at most `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= limit {
+        return line;
+    }
+    line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// "1 round", "2 rounds".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_codes_are_dropped_and_text_is_kept() {
+        assert_eq!(plain("\x1b[31ma\x1b[0m\tb\r\n\x1b]0;x\x07é\u{9b}"), "a\tb\né");
+        assert_eq!(one_line("one\n  two três", 11), "one two tr…");
+    }
+}
