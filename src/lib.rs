@@ -3,6 +3,8 @@
 //! `docs/architecture.md` explains the nouns and how these modules fit together. The library
 //! exists for the binary and its tests, and promises no stable interface.
 
+pub mod client;
+pub mod config;
 pub mod model;
 pub mod protocol;
 pub mod workers;

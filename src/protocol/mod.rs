@@ -1,3 +1,10 @@
 //! Versioned messages between clients and the supervisor, over any byte stream.
 
+mod frame;
+mod message;
 pub mod screen;
+mod wire;
+
+pub use frame::Frame;
+pub use message::*;
+pub use wire::{Incoming, Outgoing, open};

@@ -1,0 +1,41 @@
+//! Each request as a function with its own type of answer. [`Request`] says what they do.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Client;
+use crate::model::{Entry, Order, Problem, RouteId, Spec, Task, TaskId};
+use crate::protocol::screen::LineNumber;
+use crate::protocol::{Reply, Request, Status};
+use crate::workers::process::Environment;
+
+macro_rules! calls {
+    ($($name:ident($($arg:ident: $type:ty),*) -> $answer:ty: $request:expr, $reply:pat => $value:expr;)*) => {
+        impl Client {$(
+            pub async fn $name(&self, $($arg: $type),*) -> Result<$answer, Problem> {
+                match self.call($request).await? {
+                    $reply => Ok($value),
+                    _ => Err(Problem::new("the supervisor answered another question")),
+                }
+            }
+        )*}
+    };
+}
+
+calls! {
+    add(spec: Spec) -> Arc<Task>: Request::Add(spec), Reply::Task(task) => task;
+    order(task: TaskId, order: Order, environment: Environment) -> Arc<Task>:
+        Request::Order(task, order, environment), Reply::Task(task) => task;
+    status(task: Option<TaskId>) -> Status: Request::Status(task), Reply::Status(status) => status;
+    patch(route: RouteId, other: Option<RouteId>) -> Vec<u8>:
+        Request::Patch(route, other), Reply::Bytes(bytes) => bytes;
+    file(path: PathBuf) -> Vec<u8>: Request::File(path), Reply::Bytes(bytes) => bytes;
+    ledger(task: TaskId, skip: usize) -> Vec<Entry>:
+        Request::Ledger { task, skip }, Reply::Entries(entries) => entries;
+    search(route: RouteId, needle: String, from: Option<LineNumber>, older: bool) -> Option<LineNumber>:
+        Request::Search { route, needle, from, older }, Reply::Line(line) => line;
+    selection(route: RouteId, from: (LineNumber, u16), to: (LineNumber, u16)) -> String:
+        Request::Selection { route, from, to }, Reply::Text(text) => text;
+    trust(digest: String) -> (): Request::Trust(digest), Reply::Done => ();
+    stop() -> (): Request::Stop, Reply::Done => ();
+}

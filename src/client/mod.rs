@@ -1,0 +1,8 @@
+//! A client's side of the socket, shared by the command line and the dashboard.
+
+mod calls;
+mod connect;
+mod link;
+
+pub use connect::{connect, connect_if_running};
+pub use link::{Client, Update, Updates};

@@ -1,0 +1,161 @@
+//! One settings file: its shape, and errors that point at a line of it.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Read};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use humantime_serde::Serde;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::model::{Problem, Question, Strategy, Viewport};
+
+/// No settings come near this; a larger file is a mistake.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Content {
+    pub strategy: Option<Strategy>,
+    pub agents: BTreeMap<String, Spanned<AgentEntry>>,
+    pub roles: Roles,
+    pub critics: Option<Vec<CriticEntry>>,
+    pub worktree: WorktreeEntry,
+    pub gates: Option<Vec<Spanned<GateEntry>>>,
+    pub shots: Option<Spanned<ShotsEntry>>,
+    #[serde(rename = "loop")]
+    pub fix_loop: LoopEntry,
+    pub limits: LimitsEntry,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentEntry {
+    pub command: Option<Vec<String>>,
+    pub extends: Option<String>,
+    pub model: Option<String>,
+    pub stronger: Option<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Roles {
+    pub builders: Option<Vec<Spanned<String>>>,
+    pub writer: Option<Spanned<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CriticEntry {
+    pub agent: Spanned<String>,
+    #[serde(default)]
+    pub asks: Question,
+    pub timeout: Option<Serde<Duration>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorktreeEntry {
+    pub copy: Option<Vec<String>>,
+    pub setup: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GateEntry {
+    pub name: String,
+    pub run: String,
+    pub timeout: Option<Serde<Duration>>,
+    pub required: Option<bool>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShotsEntry {
+    pub serve: Option<String>,
+    pub dir: Option<String>,
+    pub run: Option<String>,
+    pub pages: Option<Vec<String>>,
+    pub viewports: Option<Vec<Viewport>>,
+    pub timeout: Option<Serde<Duration>>,
+    pub required: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoopEntry {
+    pub rounds: Option<NonZeroU32>,
+    pub escalate: Option<Vec<RungEntry>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RungEntry {
+    pub agent: Spanned<String>,
+    pub rounds: Option<NonZeroU32>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LimitsEntry {
+    pub agents: Option<NonZeroUsize>,
+    pub checks: Option<NonZeroUsize>,
+}
+
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    pub text: String,
+    pub content: Content,
+}
+
+impl File {
+    /// `None` if there is no such file.
+    pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
+        let mut text = String::new();
+        let file = std::fs::File::open(path);
+        match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
+            Ok(size) if size as u64 > MAX_FILE_BYTES => {
+                Err(Problem::usage(format!("{} is larger than 1 MiB", path.display())))
+            }
+            Ok(_) => Self::parse(path, text).map(Some),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Problem::usage(format!("cannot read {}: {error}", path.display()))),
+        }
+    }
+
+    pub fn parse(path: &Path, text: String) -> Result<Self, Problem> {
+        // A command of several lines would otherwise hand its carriage returns to the shell.
+        let text = text.replace("\r\n", "\n");
+        let file = Self { path: path.into(), text, content: Content::default() };
+        match toml::from_str(&file.text) {
+            Ok(content) => Ok(Self { content, ..file }),
+            Err(error) => {
+                let problem = file.problem(error.span().unwrap_or_default(), error.message());
+                // The message quotes the unknown word first, and then the known ones.
+                let mut quoted = error.message().split('`').skip(1).step_by(2);
+                let guess = quoted.next().and_then(|word| closest(word, quoted));
+                Err(match guess.filter(|_| error.message().starts_with("unknown")) {
+                    Some(guess) => problem.hint(format!("did you mean `{guess}`?")),
+                    None => problem,
+                })
+            }
+        }
+    }
+
+    pub fn problem(&self, at: Range<usize>, what: impl std::fmt::Display) -> Problem {
+        let line = self.text.bytes().take(at.start).filter(|byte| *byte == b'\n').count() + 1;
+        Problem::usage(format!("{}:{line}: {what}", self.path.display()))
+    }
+}
+
+/// The known word that `word` is most likely a slip for.
+pub fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate));
+    scored.min().filter(|(distance, _)| *distance <= word.len().div_ceil(3)).map(|(_, best)| best)
+}

@@ -1,0 +1,98 @@
+//! The folder that holds one repository's state, and the names of all that is in it.
+
+use std::fs::DirBuilder;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use sha2::{Digest, Sha256};
+
+use crate::model::{Problem, RouteId, TaskId};
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// The home of the repository whose shared git folder is `common_dir`, under `data`.
+    pub fn of(data: &Path, common_dir: &Path) -> Result<Self> {
+        if data.to_str().is_none() {
+            bail!(
+                Problem::usage(format!("the data folder {} is not named in UTF-8", data.display()))
+                    .hint("point XDG_DATA_HOME at another folder")
+            );
+        }
+        let digest = hex::encode(&Sha256::digest(common_dir.as_os_str().as_bytes())[..6]);
+        // Build tools and scripts trip over unusual characters in the path of a worktree.
+        let name = repository_name(common_dir).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        Ok(Self(data.join("photofinish").join(format!("{name:.32}-{digest}"))))
+    }
+
+    pub fn at(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    /// Makes the folder, for this user alone.
+    pub fn create(&self) -> Result<()> {
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
+        made.with_context(|| format!("cannot make {}", self.0.display()))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn ledger(&self) -> PathBuf {
+        self.0.join("ledger.sqlite")
+    }
+
+    /// Held by the keeper for as long as it lives.
+    pub fn lock(&self) -> PathBuf {
+        self.0.join("lock")
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.0.join("socket")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("supervisor.log")
+    }
+
+    /// An empty file for each content of the repository's settings that was accepted.
+    pub fn trusted(&self, digest: &str) -> PathBuf {
+        self.0.join("trusted").join(digest)
+    }
+
+    pub fn worktree(&self, route: RouteId) -> PathBuf {
+        self.0.join("worktrees").join(route.to_string())
+    }
+
+    pub fn proving(&self, slot: usize) -> PathBuf {
+        self.0.join("proving").join(slot.to_string())
+    }
+
+    /// Logs, prompts and pictures. Clients may ask for any file under it.
+    pub fn records(&self) -> PathBuf {
+        self.0.join("records")
+    }
+
+    pub fn route_records(&self, route: RouteId) -> PathBuf {
+        self.records().join(route.to_string())
+    }
+
+    pub fn base_records(&self, task: TaskId) -> PathBuf {
+        self.records().join(format!("{task}-base"))
+    }
+
+    /// What a snapshot cannot hold.
+    pub fn vault(&self, route: RouteId) -> PathBuf {
+        self.0.join("vault").join(route.to_string())
+    }
+}
+
+/// The name of the folder that holds the repository.
+pub fn repository_name(common_dir: &Path) -> String {
+    let folder = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(common_dir);
+    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

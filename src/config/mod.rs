@@ -1,0 +1,13 @@
+//! Settings: where they are, what they may say, and the plan that they make for a task.
+
+mod agents;
+mod detect;
+mod file;
+mod home;
+mod project;
+mod proposal;
+mod settings;
+
+pub use home::Home;
+pub use project::{Project, Untrusted};
+pub use proposal::{Choices, Proposal};

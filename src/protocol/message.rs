@@ -1,0 +1,95 @@
+//! What clients and the supervisor say to each other.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Frame;
+use super::screen::{DefaultColours, Input, LineNumber, Size};
+use crate::model::{
+    Diff, DiffStat, Entry, Order, Problem, RouteId, Spec, Task, TaskId, TaskSummary,
+};
+use crate::workers::process::Environment;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToSupervisor {
+    /// Answered by a [`ToClient::Reply`] with the same number.
+    Call(u32, Box<Request>),
+    Notice(Notice),
+}
+
+/// A message that needs no answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Notice {
+    /// Replaces what this client is sent updates of.
+    Watch(Interest),
+    Input(RouteId, Input),
+    Resize(RouteId, Size),
+    Colours(DefaultColours),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interest {
+    pub list: bool,
+    pub task: Option<TaskId>,
+    /// Each from this line, or live.
+    pub terminals: BTreeMap<RouteId, Option<LineNumber>>,
+    pub diffs: Vec<RouteId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Puts a task in the inbox. Answered by `Task`.
+    Add(Spec),
+    /// Answered by `Task` once the order has taken full effect: the processes are gone, the files
+    /// are back, the winner has landed. An approval gives the task this environment; any other
+    /// order does so only if the task has none.
+    Order(TaskId, Order, Environment),
+    /// Answered by `Status`.
+    Status(Option<TaskId>),
+    /// A route's change, or that from one route to another. Answered by `Bytes`.
+    Patch(RouteId, Option<RouteId>),
+    /// A log or a picture that a task's evidence names. Answered by `Bytes`.
+    File(PathBuf),
+    /// The entries of a task that follow the first `skip`. Answered by `Entries`.
+    Ledger { task: TaskId, skip: usize },
+    /// Finds text in a route's terminal, beyond the line `from`. Answered by `Line`.
+    Search { route: RouteId, needle: String, from: Option<LineNumber>, older: bool },
+    /// The text of a selection in a route's terminal, ends included. Answered by `Text`.
+    Selection { route: RouteId, from: (LineNumber, u16), to: (LineNumber, u16) },
+    /// Accepts the repository's settings that have this digest. Answered by `Done`.
+    Trust(String),
+    /// Kills the routes under way, and exits. Answered by `Done`.
+    Stop,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Task(Arc<Task>),
+    Status(Status),
+    Bytes(Vec<u8>),
+    Entries(Vec<Entry>),
+    Line(Option<LineNumber>),
+    Text(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub supervisor: u32,
+    pub tasks: Vec<Arc<Task>>,
+    /// The size of the live diff, for the routes that have one.
+    pub live: BTreeMap<RouteId, DiffStat>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToClient {
+    Reply(u32, Result<Reply, Problem>),
+    /// Oldest first.
+    List(Vec<TaskSummary>),
+    Task(Arc<Task>),
+    Frame(RouteId, Frame),
+    Diff(RouteId, Arc<Diff>),
+}

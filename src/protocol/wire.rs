@@ -1,0 +1,54 @@
+//! Puts messages on a byte stream, each behind its length.
+
+use std::marker::PhantomData;
+
+use anyhow::{Result, bail};
+use futures::{SinkExt, StreamExt};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
+use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
+
+use crate::model::Problem;
+
+/// The encoding names no fields, so this goes up with any change to a type that is sent.
+const VERSION: u32 = 1;
+/// Room for the largest patch that `diff` prints.
+const MAX_MESSAGE_BYTES: usize = 80 << 20;
+
+pub struct Incoming<S, T>(FramedRead<ReadHalf<S>, LengthDelimitedCodec>, PhantomData<T>);
+pub struct Outgoing<S, T>(FramedWrite<WriteHalf<S>, LengthDelimitedCodec>, PhantomData<T>);
+
+/// Both sides begin by stating their version.
+pub async fn open<S, In, Out>(mut stream: S) -> Result<(Incoming<S, In>, Outgoing<S, Out>)>
+where
+    S: AsyncRead + AsyncWrite + Unpin,
+{
+    stream.write_u32(VERSION).await?;
+    if stream.read_u32().await? != VERSION {
+        bail!(
+            Problem::new("another version of photofinish is running for this repository")
+                .hint("run `photofinish stop` with that version, or let its tasks come to rest")
+        );
+    }
+    let codec = || LengthDelimitedCodec::builder().max_frame_length(MAX_MESSAGE_BYTES).new_codec();
+    let (read, write) = tokio::io::split(stream);
+    Ok((
+        Incoming(FramedRead::new(read, codec()), PhantomData),
+        Outgoing(FramedWrite::new(write, codec()), PhantomData),
+    ))
+}
+
+impl<S: AsyncRead, T: DeserializeOwned> Incoming<S, T> {
+    /// `None` when the other side has closed the stream. Cancel-safe.
+    pub async fn next(&mut self) -> Result<Option<T>> {
+        let Some(bytes) = self.0.next().await.transpose()? else { return Ok(None) };
+        Ok(Some(postcard::from_bytes(&bytes)?))
+    }
+}
+
+impl<S: AsyncWrite, T: Serialize> Outgoing<S, T> {
+    pub async fn send(&mut self, message: &T) -> Result<()> {
+        Ok(self.0.send(tokio_util::bytes::Bytes::from(postcard::to_stdvec(message)?)).await?)
+    }
+}
