@@ -3,6 +3,7 @@
 //! `docs/architecture.md` explains the nouns and how these modules fit together. The library
 //! exists for the binary and its tests, and promises no stable interface.
 
+pub mod app;
 pub mod client;
 pub mod config;
 pub mod model;
