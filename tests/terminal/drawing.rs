@@ -23,6 +23,7 @@ fn runs_carry_styles_and_end_after_a_disputed_width() {
 fn half_a_wide_character_shifts_nothing() {
     assert_eq!(live(&terminal(9, 1, "漢字x\x1b[2G\x1b[X")), ["  字x"]);
     assert_eq!(live(&terminal(9, 1, "漢字x\x1b[1G\x1b[X")), ["  字x"]);
+    assert_eq!(live(&terminal(9, 1, "漢字x\x1b[1G\x1b[Xab")), ["ab字x"]);
 }
 
 #[test]
@@ -95,7 +96,7 @@ fn silly_sizes_are_clamped_and_an_equal_one_changes_nothing() {
 
 #[test]
 fn endless_sequences_are_cut_short() {
-    assert_eq!(all_text(&terminal(80, 5, "x\x1b[6\x005535b")), "x".repeat(1001));
+    assert_eq!(all_text(&terminal(80, 5, "x\x1b[6\x005535b")), "x".repeat(81));
     let marks = terminal(80, 5, &format!("e{}", "\u{301}".repeat(10_000)));
     assert_eq!(all_text(&marks).chars().count(), 9);
     let titled = terminal(80, 5, &format!("\x1b\0]0;{}\x07after", "t".repeat(100_000)));

@@ -5,3 +5,4 @@ mod drawing;
 mod history;
 mod support;
 mod tape;
+mod tmux;

@@ -17,9 +17,9 @@ use super::signal::{Signal, Status};
 use crate::protocol::screen::{DefaultColours, Size};
 
 /// A wide character needs two columns.
-pub const SMALLEST: Size = Size { cols: 2, rows: 1 };
+const SMALLEST: Size = Size { cols: 2, rows: 1 };
 /// More than any display shows. Its grid takes 7 MB.
-pub const LARGEST: Size = Size { cols: 1000, rows: 300 };
+const LARGEST: Size = Size { cols: 1000, rows: 300 };
 
 /// Reported until a dashboard has told its own.
 const DARK: DefaultColours = DefaultColours { foreground: [0xe5; 3], background: [0; 3] };
@@ -35,6 +35,8 @@ pub struct Device {
     /// Answers that are still to be sent to the program.
     pub replies: Vec<u8>,
     pub signals: Vec<Signal>,
+    /// What a repeat sequence repeats.
+    pub last_character: char,
     scratch: Line,
 }
 
@@ -68,6 +70,7 @@ impl Device {
             synchronizing: false,
             replies: Vec::new(),
             signals: Vec::new(),
+            last_character: ' ',
             scratch: Line::default(),
         }
     }

@@ -50,6 +50,7 @@ impl Emulator {
                     Piece::Bytes(bytes) => self.parser.advance(&mut self.device, bytes),
                     Piece::Osc { body, terminator } => self.device.osc(body, terminator),
                     Piece::VersionQuery => self.device.reply(VERSION_REPLY),
+                    Piece::Repeat(count) => self.device.repeat(count),
                 });
             }
             TapeEvent::Resize(size) => {
@@ -104,3 +105,6 @@ impl Timeout for Unbuffered {
         false
     }
 }
+
+#[cfg(test)]
+pub mod tests;

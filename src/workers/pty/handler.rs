@@ -4,19 +4,15 @@
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::{Column, Line as GridLine};
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, CursorStyle, Handler, KeyboardModes, KeyboardModesApplyBehavior,
     LineClearMode, Mode, PrivateMode, StandardCharset, TabulationClearMode,
 };
 
 use super::device::{Device, Settings};
-use super::line::cell_width;
 use super::modes::{ALTERNATE_SCREEN, ANSI_MODES, PRIVATE_MODES, SYNCHRONIZED_UPDATE};
 use super::signal::Signal;
 
-/// The longest real use, a regional flag, has six.
-const MAX_COMBINING_MARKS: usize = 8;
 /// A common cell's width and height in pixels, for programs that divide by them.
 const CELL_PIXELS: (usize, usize) = (8, 16);
 
@@ -32,15 +28,12 @@ impl Handler for Device {
     pass_to_alacritty! {
         backspace();
         carriage_return();
-        clear_line(mode: LineClearMode);
         clear_tabs(mode: TabulationClearMode);
         configure_charset(index: CharsetIndex, charset: StandardCharset);
         decaln();
         delete_lines(count: usize);
-        erase_chars(count: usize);
         goto(line: i32, col: usize);
         goto_line(line: i32);
-        insert_blank(count: usize);
         insert_blank_lines(count: usize);
         move_backward(count: usize);
         move_forward(count: usize);
@@ -57,18 +50,7 @@ impl Handler for Device {
 
     #[inline]
     fn input(&mut self, c: char) {
-        let cursor = &self.term.grid().cursor;
-        match cell_width(c) {
-            None => return,
-            Some(0) if self.marks_before_cursor() >= MAX_COMBINING_MARKS => return,
-            Some(0) => {}
-            Some(_) if cursor.input_needs_wrap => self.wrap(Flags::WRAPLINE),
-            Some(2) if cursor.point.column == self.term.last_column() => {
-                self.wrap(Flags::WRAPLINE | Flags::LEADING_WIDE_CHAR_SPACER);
-            }
-            Some(_) => {}
-        }
-        self.term.input(c);
+        self.print(c);
     }
 
     fn put_tab(&mut self, count: u16) {
@@ -77,6 +59,7 @@ impl Handler for Device {
 
     fn move_backward_tabs(&mut self, count: u16) {
         self.term.move_backward_tabs(count.min(self.cursor().1 as u16));
+        self.term.grid_mut().cursor.input_needs_wrap = false;
     }
 
     fn linefeed(&mut self) {
@@ -120,6 +103,22 @@ impl Handler for Device {
     fn delete_chars(&mut self, count: usize) {
         // Given more than are left, alacritty erases before the cursor too.
         self.term.delete_chars(count.min(self.term.columns() - self.cursor().1));
+        self.mend_after_edit(0);
+    }
+
+    fn erase_chars(&mut self, count: usize) {
+        self.term.erase_chars(count);
+        self.mend_after_edit(count);
+    }
+
+    fn insert_blank(&mut self, count: usize) {
+        self.term.insert_blank(count);
+        self.mend_after_edit(count);
+    }
+
+    fn clear_line(&mut self, mode: LineClearMode) {
+        self.term.clear_line(mode);
+        self.mend_after_edit(0);
     }
 
     fn clear_screen(&mut self, mode: ClearMode) {
@@ -135,6 +134,7 @@ impl Handler for Device {
             _ => {}
         }
         self.term.clear_screen(mode);
+        self.mend_after_edit(0);
     }
 
     fn reset_state(&mut self) {
@@ -242,29 +242,6 @@ impl Handler for Device {
 }
 
 impl Device {
-    /// alacritty would wrap by itself, but the row that this scrolls off would then be lost.
-    fn wrap(&mut self, flags: Flags) {
-        if self.term.mode().contains(TermMode::LINE_WRAP) {
-            if flags.contains(Flags::LEADING_WIDE_CHAR_SPACER) {
-                self.term.input(' ');
-            }
-            self.term.grid_mut().cursor_cell().flags |= flags;
-            self.linefeed();
-            self.carriage_return();
-        }
-    }
-
-    /// Counts the marks on the character that another one would join.
-    fn marks_before_cursor(&self) -> usize {
-        let cursor = &self.term.grid().cursor;
-        let row = &self.term.grid()[cursor.point.line];
-        let mut col = cursor.point.column.0.saturating_sub(usize::from(!cursor.input_needs_wrap));
-        if row[Column(col)].flags.contains(Flags::WIDE_CHAR_SPACER) {
-            col = col.saturating_sub(1);
-        }
-        row[Column(col)].zerowidth().map_or(0, <[char]>::len)
-    }
-
     fn place(&mut self, row: usize, col: usize) {
         let col = Column(col).min(self.term.last_column());
         let cursor = &mut self.term.grid_mut().cursor;

@@ -89,3 +89,56 @@ fn mouse(event: &MouseEvent, mode: TermMode) -> Option<Vec<u8>> {
     }
     Some(bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workers::pty::emulator::tests::after;
+
+    fn sent(setup: &str, input: Input) -> bstr::BString {
+        encode(&input, after(setup).device.input_modes()).into()
+    }
+
+    fn at(kind: MouseEventKind, column: u16) -> Input {
+        Input::Mouse(MouseEvent { kind, column, row: 1, modifiers: KeyModifiers::NONE })
+    }
+
+    #[test]
+    fn a_paste_cannot_end_itself() {
+        let text = "a\x1b[201~\tb\x1b[20\x1b[201~1~\x03\u{9b}\r\nc\n";
+        let paste = || Input::Paste(text.into());
+        assert_eq!(sent("\x1b[?2004h", paste()), "\x1b[200~a\tb[201~\r\nc\n\x1b[201~");
+        assert_eq!(sent("", paste()), "a\tb[201~\rc\r");
+    }
+
+    #[test]
+    fn focus_is_reported_only_on_request() {
+        assert_eq!(sent("", Input::FocusGained), "");
+        assert_eq!(sent("\x1b[?1004h", Input::FocusGained), "\x1b[I");
+        assert_eq!(sent("\x1b[?1004h", Input::FocusLost), "\x1b[O");
+    }
+
+    #[test]
+    fn the_mouse_follows_the_programs_modes() {
+        use MouseEventKind::{Down, Drag, Moved, Scroll, Up};
+        let (right, down) = (MouseButton::Right, ScrollDirection::Down);
+        for (setup, event, expected) in [
+            ("", at(Down(right), 4), ""),
+            ("\x1b[?1000;1006h", at(Down(right), 4), "\x1b[<2;5;2M"),
+            ("\x1b[?1000;1006h", at(Up(right), 4), "\x1b[<2;5;2m"),
+            ("\x1b[?1000;1006h", at(Scroll(down), 4), "\x1b[<65;5;2M"),
+            ("\x1b[?1000;1006h", at(Drag(right), 4), ""),
+            ("\x1b[?1002;1006h", at(Drag(right), 4), "\x1b[<34;5;2M"),
+            ("\x1b[?1002;1006h", at(Moved, 4), ""),
+            ("\x1b[?1003;1006h", at(Moved, 4), "\x1b[<35;5;2M"),
+            ("\x1b[?1000h", at(Up(right), 4), "\x1b[M#%\""),
+            ("\x1b[?1000h", at(Up(right), 300), ""),
+            ("\x1b[?1000;1005h", at(Up(right), 300), "\x1b[M#\u{14d}\""),
+            ("", at(Scroll(down), 4), ""),
+            ("\x1b[?1049;1h", at(Scroll(down), 4), "\x1bOB\x1bOB\x1bOB"),
+            ("\x1b[?1049h\x1b[?1007l", at(Scroll(down), 4), ""),
+        ] {
+            assert_eq!(sent(setup, event.clone()), expected, "{setup:?} {event:?}");
+        }
+    }
+}

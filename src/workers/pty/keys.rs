@@ -137,3 +137,61 @@ fn control(c: char) -> char {
         _ => c,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use terminput::KeyCode::{Backspace, Char, Delete, Enter, Esc, F, Tab, Up};
+    use terminput::{ALT, CTRL, SHIFT};
+
+    use super::*;
+    use crate::workers::pty::emulator::tests::after;
+
+    const PLAIN: KeyModifiers = KeyModifiers::NONE;
+
+    fn sent(setup: &str, key: KeyEvent) -> String {
+        encode(key, after(setup).device.input_modes())
+    }
+
+    #[test]
+    fn keys_in_both_protocols() {
+        for (code, modifiers, legacy, kitty) in [
+            (Char('é'), PLAIN, "é", "é"),
+            (Char('a'), SHIFT, "A", "A"),
+            (Char('c'), CTRL, "\x03", "\x1b[99;5u"),
+            (Char('c'), CTRL | SHIFT, "\x03", "\x1b[99:67;6u"),
+            (Char(']'), CTRL, "\x1d", "\x1b[93;5u"),
+            (Char('é'), ALT, "\x1bé", "\x1b[233;3u"),
+            (Enter, PLAIN, "\r", "\r"),
+            (Enter, SHIFT, "\x1b\r", "\x1b[13;2u"),
+            (Tab, SHIFT, "\x1b[Z", "\x1b[9;2u"),
+            (Backspace, PLAIN, "\x7f", "\x7f"),
+            (Backspace, ALT, "\x1b\x7f", "\x1b[127;3u"),
+            (Esc, PLAIN, "\x1b", "\x1b[27u"),
+            (Up, PLAIN, "\x1b[A", "\x1b[A"),
+            (Up, CTRL, "\x1b[1;5A", "\x1b[1;5A"),
+            (Delete, PLAIN, "\x1b[3~", "\x1b[3~"),
+            (F(3), PLAIN, "\x1bOR", "\x1b[13~"),
+            (F(12), SHIFT, "\x1b[24;2~", "\x1b[24;2~"),
+        ] {
+            let key = KeyEvent::new(code).modifiers(modifiers);
+            assert_eq!([sent("", key), sent("\x1b[>7u", key)], [legacy, kitty], "{key:?}");
+        }
+    }
+
+    #[test]
+    fn application_cursor_mode_changes_plain_arrows() {
+        assert_eq!(sent("\x1b[?1h", Up.into()), "\x1bOA");
+        assert_eq!(sent("\x1b[?1h", KeyEvent::new(Up).modifiers(SHIFT)), "\x1b[1;2A");
+    }
+
+    #[test]
+    fn releases_and_all_keys_are_reported_only_on_request() {
+        let release = |code| KeyEvent::new(code).kind(KeyEventKind::Release);
+        assert_eq!(sent("\x1b[>1u", release(Char('a'))), "");
+        assert_eq!(sent("\x1b[>3u", release(Char('a'))), "\x1b[97;1:3u");
+        assert_eq!(sent("\x1b[>3u", release(Enter)), "");
+        assert_eq!(sent("", KeyEvent::new(Up).kind(KeyEventKind::Repeat)), "\x1b[A");
+        assert_eq!(sent("\x1b[>8u", Enter.into()), "\x1b[13u");
+        assert_eq!(sent("\x1b[>24u", Char('A').into()), "\x1b[97;2;65u");
+    }
+}

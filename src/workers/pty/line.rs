@@ -32,6 +32,7 @@ pub struct Glyph<'a> {
 }
 
 /// The cells that the grid gives a character, or `None` for a control character.
+#[inline]
 pub fn cell_width(c: char) -> Option<usize> {
     c.width().map(|width| width.min(2))
 }

@@ -16,6 +16,7 @@ mod line;
 mod modes;
 mod osc;
 mod page;
+mod print;
 mod reflow;
 mod scanner;
 mod signal;

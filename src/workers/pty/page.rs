@@ -107,7 +107,7 @@ pub fn read_row(grid: &Grid<Cell>, row: usize, line: &mut Line) {
             line.set_style(style_of(cell));
         }
         previous = Some(cell);
-        // Erasing can leave half of a wide character, which shows as a blank.
+        // Half a wide character would shift the rest of the row, so it shows as a blank.
         let halved = cell.flags.contains(Flags::WIDE_CHAR)
             && cells.next_if(|next| next.flags.contains(Flags::WIDE_CHAR_SPACER)).is_none();
         line.text.push(if halved || cell.c == '\t' { ' ' } else { cell.c });
@@ -123,7 +123,7 @@ fn is_blank(cell: &Cell) -> bool {
     matches!(cell.c, ' ' | '\t')
         && matches!(cell.bg, Color::Named(NamedColor::Background))
         && !cell.flags.intersects(visible)
-        && cell.extra.is_none()
+        && cell.zerowidth().is_none_or(<[char]>::is_empty)
 }
 
 fn paint_row(cells: &mut [Cell], line: &Line) {

@@ -7,8 +7,9 @@ const SUB: u8 = 0x1a;
 
 /// Twice what OSC 7501 allows. The rest of a longer string is dropped.
 const MAX_OSC_BYTES: usize = 8192;
-/// Programs repeat a character within one row, and no terminal is wider than this.
-const MAX_REPEAT: u16 = super::device::LARGEST.cols;
+
+/// Ends, with no effect, a sequence whose start the parser has already seen.
+const CANCEL: Piece = Piece::Bytes(&[CAN]);
 
 pub enum Piece<'a> {
     /// For the parser.
@@ -17,6 +18,8 @@ pub enum Piece<'a> {
     Osc { body: &'a [u8], terminator: &'static str },
     /// XTVERSION.
     VersionQuery,
+    /// REP: the last character again, this many times.
+    Repeat(u16),
 }
 
 /// Follows the parser's states, so that the two agree on where a sequence starts and ends.
@@ -85,8 +88,7 @@ impl Scanner {
                 }
                 (_, State::Osc) => {
                     emit(Piece::Bytes(&bytes[kept..at]));
-                    // The parser has seen the escape. This ends it with no effect.
-                    emit(Piece::Bytes(&[CAN]));
+                    emit(CANCEL);
                     kept = at + 1;
                 }
                 (State::Csi { marker: Some(b'>'), number: 0 }, _) if byte == b'q' => {
@@ -94,9 +96,10 @@ impl Scanner {
                     emit(Piece::VersionQuery);
                     kept = at + 1;
                 }
-                (State::Csi { marker: None, number }, _) if byte == b'b' && number > MAX_REPEAT => {
+                (State::Csi { marker: None, number }, _) if byte == b'b' => {
                     emit(Piece::Bytes(&bytes[kept..at]));
-                    emit(Piece::Bytes(format!("\x1b[{MAX_REPEAT}b").as_bytes()));
+                    emit(CANCEL);
+                    emit(Piece::Repeat(number.max(1)));
                     kept = at + 1;
                 }
                 _ => {}
