@@ -1,0 +1,47 @@
+// Words a finding: names its element, quotes its text and places it on the picture.
+
+// Enough to act on. More are mostly echoes of the same cause.
+const MAX_FINDINGS = 20;
+const MAX_QUOTE_CHARS = 60;
+// Longer names are generated, and differ from build to build.
+const PLAIN_NAME = /^[a-zA-Z][\w-]{0,39}$/;
+const MAX_SELECTOR_STEPS = 12;
+
+// One printable line of the page's text.
+function quote(words) {
+  const chars = [...words.trim().slice(0, 10 * MAX_QUOTE_CHARS).replace(/[\s\p{C}]+/gu, " ")];
+  return `"${chars.slice(0, MAX_QUOTE_CHARS).join("")}${chars.length > MAX_QUOTE_CHARS ? "…" : ""}"`;
+}
+
+// The shortest path that matches only this element, so that it survives edits elsewhere.
+function selector(element) {
+  const root = element.getRootNode();
+  const steps = [];
+  for (let at = element; at && steps.length < MAX_SELECTOR_STEPS; at = at.parentElement) {
+    steps.unshift(selectorStep(at));
+    const isNamed = /[.#]|^(body|html)/.test(steps[0]);
+    if (isNamed && root.querySelectorAll(steps.join(" > ")).length === 1) break;
+  }
+  return (root instanceof ShadowRoot ? `${selector(root.host)} >>> ` : "") + steps.join(" > ");
+}
+
+function selectorStep(element) {
+  // A form's `id` and `children` are its fields, if it has any of those names.
+  const id = element.getAttribute("id") ?? "";
+  const classes = [...element.classList].filter((name) => PLAIN_NAME.test(name)).slice(0, 2);
+  const tag = PLAIN_NAME.test(element.localName) ? element.localName : "*";
+  const step = PLAIN_NAME.test(id) ? `${tag}#${id}` : [tag, ...classes].join(".");
+  const siblings = [...element.parentNode.childNodes].filter((node) => node.localName === element.localName);
+  const isAmbiguous = siblings.some((other) => other !== element && other.matches(step));
+  return isAmbiguous ? `${step}:nth-of-type(${siblings.indexOf(element) + 1})` : step;
+}
+
+function finding(kind, element, detail, rect) {
+  const shown = intersect(rect, SCREEN);
+  const [x, y] = [Math.floor(shown.left), Math.floor(shown.top)];
+  const area = hasArea(shown)
+    ? { x, y, width: Math.ceil(shown.right) - x, height: Math.ceil(shown.bottom) - y }
+    : null;
+  const place = area ? "" : `; it lies outside the picture, at x=${Math.round(rect.left)}, y=${Math.round(rect.top)}`;
+  return { kind, element: selector(element), detail: detail + place, area };
+}

@@ -1,0 +1,8 @@
+//! The camera, with a real browser and pages served on loopback.
+
+mod browser;
+mod failures;
+mod overflow;
+mod rig;
+mod settling;
+mod sources;
