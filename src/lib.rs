@@ -7,5 +7,6 @@ pub mod app;
 pub mod client;
 pub mod config;
 pub mod model;
+pub mod panes;
 pub mod protocol;
 pub mod workers;

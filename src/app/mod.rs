@@ -1,6 +1,28 @@
-//! The dashboard.
+//! The dashboard: its state, the commands that change it, and the loop that feeds it.
+//!
+//! [`App`] does no I/O. Input, updates and answers go in, [`Effect`]s come out, and `outside`
+//! carries those out. `crate::panes` draws it.
 
-use crate::{config::Project, model::TaskId};
+mod act;
+mod cache;
+pub mod commands;
+mod effect;
+pub mod layer;
+pub mod needs;
+pub mod open;
+mod outside;
+pub mod picture;
+mod receive;
+mod state;
+pub mod syntax;
+mod theme;
+
+pub use effect::{Answer, Call, Effect};
+pub use outside::run;
+pub use state::{App, Search, Toast};
+pub use theme::Theme;
+
+use crate::model::TaskId;
 
 /// What the dashboard shows first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -9,9 +31,4 @@ pub enum Opening {
     List,
     /// One task: its approval screen while it is in the inbox, else its routes.
     Task(TaskId),
-}
-
-/// Shows the dashboard until the person detaches.
-pub async fn run(_project: Project, _opening: Opening) -> anyhow::Result<()> {
-    anyhow::bail!("this build has no dashboard; use `photofinish status`")
 }

@@ -1,0 +1,129 @@
+//! Turns a person's input into actions, and actions into changes and effects.
+
+mod dialogs;
+mod mouse;
+mod moving;
+mod orders;
+mod scrolling;
+
+use terminput::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+
+use super::commands::{self, Action, Scope};
+use super::layer::{Field, Layer, Palette, Purpose};
+use super::open::Pane;
+use super::{App, Effect};
+use crate::protocol::Notice;
+use crate::protocol::screen::Input;
+
+/// More keys than anybody types while an approval is on its way.
+const MAX_TYPED_AHEAD: usize = 64;
+
+impl App {
+    pub fn input(&mut self, input: Input) {
+        if let Input::Key(key) = input {
+            if key.kind == KeyEventKind::Release {
+                return;
+            }
+            self.toast = None;
+            let quits = commands::bound(key, self.scope()) == Some(Action::Quit);
+            if let Some(open) = &mut self.open {
+                open.selection = None;
+                if let Some(keys) = open.approval.typed_ahead.as_mut().filter(|_| !quits) {
+                    keys.extend((keys.len() < MAX_TYPED_AHEAD).then_some(input));
+                    return;
+                }
+            }
+        }
+        match input {
+            _ if self.layers.last().is_some_and(|layer| !layer.is_screen()) => self.dialog(&input),
+            Input::Mouse(event) => self.mouse(event),
+            _ if self.scope() == Scope::TYPING => self.type_to_agent(input),
+            Input::Key(key) => {
+                if let Some(action) = commands::bound(as_command(key), self.scope()) {
+                    self.act(action);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn type_to_agent(&mut self, input: Input) {
+        let Some(open) = &mut self.open else { return };
+        match input {
+            Input::Key(key) if commands::bound(key, Scope::TYPING).is_some() => {
+                return self.set_typing(false);
+            }
+            Input::Key(_) | Input::Paste(_) => {
+                open.scrolled.remove(&(open.selected, Pane::Terminal));
+            }
+            _ => {}
+        }
+        self.effects.push(Effect::Tell(Notice::Input(open.selected, input)));
+    }
+
+    fn set_typing(&mut self, typing: bool) {
+        let Some(open) = self.open.as_mut().filter(|open| open.typing != typing) else { return };
+        (open.typing, open.chosen, open.pane) = (typing, true, Pane::Terminal);
+        open.scrolled.remove(&(open.selected, Pane::Terminal));
+        self.search = None;
+        let focus = if typing { Input::FocusGained } else { Input::FocusLost };
+        self.effects.push(Effect::Tell(Notice::Input(open.selected, focus)));
+    }
+
+    fn act(&mut self, action: Action) {
+        match action {
+            Action::Left => self.sideways(-1),
+            Action::Right => self.sideways(1),
+            Action::Nth(place) => self.select(place),
+            Action::NextPane => self.turn_pane(1),
+            Action::PreviousPane => self.turn_pane(Pane::ALL.len() - 1),
+            Action::Down => self.scroll_focused(|_| 1),
+            Action::Up => self.scroll_focused(|_| -1),
+            Action::PageDown => self.scroll_focused(|page| page),
+            Action::PageUp => self.scroll_focused(|page| -page),
+            Action::Top => self.scroll_focused(|_| isize::MIN),
+            Action::Bottom => self.scroll_focused(|_| isize::MAX),
+            Action::Zoom => self.zoom(),
+            Action::Open => self.open_listed(),
+            Action::Type => self.start_typing(),
+            Action::StopTyping => self.set_typing(false),
+            Action::Attend => self.attend(),
+            Action::Search => self.begin_search(),
+            Action::NextMatch => self.find(true),
+            Action::PreviousMatch => self.find(false),
+            Action::Viewport => self.turn_scene(false),
+            Action::Page => self.turn_scene(true),
+            Action::Compare => self.compare(),
+            Action::Logs => self.open_logs(),
+            Action::Ledger => self.open_ledger(),
+            Action::Kill => self.kill(),
+            Action::Undo => self.undo(),
+            Action::Pick => self.pick(),
+            Action::Feedback => self.feedback(),
+            Action::Check => self.check(),
+            Action::Waive => self.waive(),
+            Action::CloseTask | Action::Decline => self.close_task(),
+            Action::Approve => self.approve(),
+            Action::Agents => self.choose_agents(),
+            Action::Strategy => self.change_strategy(),
+            Action::Trust => self.trust(),
+            Action::Reread => self.propose(None),
+            Action::NewTask => self.prompt(Purpose::NewTask, Field::page()),
+            Action::Back => self.back(),
+            Action::Help => self.layers.push(Layer::Help),
+            Action::Palette => {
+                let palette = Palette { query: Field::line(""), selected: 0 };
+                self.layers.push(Layer::Palette(Box::new(palette)));
+            }
+            Action::Quit => self.effects.push(Effect::Quit),
+        }
+    }
+}
+
+/// An Enter that was typed before the terminal became raw arrives as a line feed.
+fn as_command(key: KeyEvent) -> KeyEvent {
+    match (key.code, key.modifiers) {
+        (KeyCode::Char('j'), KeyModifiers::CTRL) => KeyCode::Enter.into(),
+        _ => key,
+    }
+}

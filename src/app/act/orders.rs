@@ -1,0 +1,149 @@
+//! The actions that decide something: they end in an order to the supervisor.
+
+use crate::app::commands::Action;
+use crate::app::layer::{Blank, Confirm, Field, Layer, Purpose};
+use crate::app::open::{Approval, Kill};
+use crate::app::{App, Call};
+use crate::config::Proposal;
+use crate::model::{Order, Problem, Stage, Strategy};
+
+impl App {
+    pub(in crate::app) fn order(&mut self, order: Order) {
+        if let Some(open) = &self.open {
+            self.call(Call::Order(open.selected.task, order, None));
+        }
+    }
+
+    pub(super) fn kill(&mut self) {
+        let Some(open) = &mut self.open else { return };
+        let id = open.selected;
+        if let Some((_, route)) = open.route().filter(|(_, route)| route.is_over()) {
+            let state = route.state();
+            return self.note(format!("{id} is {state} already"));
+        }
+        open.kills.retain(|kill| kill.route != id);
+        open.kills.push(Kill { route: id, finished: false, regretted: false });
+        self.order(Order::Kill(id));
+    }
+
+    /// Restores the last route that was killed from here, or else the selected one.
+    pub(super) fn undo(&mut self) {
+        let Some(open) = &mut self.open else { return };
+        let route = match open.kills.iter().rposition(|kill| !kill.regretted) {
+            Some(at) if open.kills[at].finished => open.kills.remove(at).route,
+            Some(at) => return open.kills[at].regretted = true,
+            None if open.route().is_some_and(|(_, route)| route.is_over()) => open.selected,
+            None => return self.note("There is no kill to undo"),
+        };
+        (open.selected, open.chosen) = (route, true);
+        self.order(Order::Restore(route));
+    }
+
+    pub(super) fn pick(&mut self) {
+        let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let id = route.id;
+        if !route.is_judged() || route.ending.is_some() {
+            let state =
+                route.ending.as_ref().map_or(route.state().to_string(), |_| "stopping".into());
+            let problem = Problem::new(format!("{id} is {state}"));
+            return self.complain(match run.end {
+                Some(_) => problem,
+                None => problem.hint("a route can be picked once its checks are done"),
+            });
+        }
+        let focus = match (route.is_ready(), &run.plan.origin.target) {
+            (false, _) => Some(Blank::Reason),
+            (true, None) => Some(Blank::Branch),
+            (true, Some(_)) => None,
+        };
+        let (reason, branch) = (Field::line(""), Field::line(""));
+        let confirm = Confirm { route: id, reason, branch, focus, problem: None };
+        self.layers.push(Layer::Confirm(Box::new(confirm)));
+    }
+
+    pub(super) fn feedback(&mut self) {
+        if let Some(open) = &self.open {
+            self.prompt(Purpose::Feedback(open.selected), Field::page());
+        }
+    }
+
+    pub(super) fn check(&mut self) {
+        if let Some(open) = &self.open {
+            self.order(Order::Check(open.selected));
+        }
+    }
+
+    pub(super) fn waive(&mut self) {
+        let Some(run) = self.open.as_ref().and_then(|open| open.run()) else { return };
+        let Some(name) = run.red_on_base().next().map(|(gate, _)| gate.name.clone()) else {
+            return self.note("No required gate fails on the base");
+        };
+        self.order(Order::Waive(name));
+    }
+
+    pub(super) fn close_task(&mut self) {
+        if self.open.as_ref().is_some_and(|open| open.task.is_some()) {
+            self.order(Order::Close);
+        }
+    }
+
+    /// The approval of the open task, while that is in the inbox.
+    pub(super) fn approval(&mut self) -> Option<&mut Approval> {
+        let open = self.open.as_mut()?;
+        (open.task.as_ref()?.stage == Stage::Inbox).then_some(&mut open.approval)
+    }
+
+    fn proposal(&mut self) -> Option<&Proposal> {
+        self.approval()?.proposal.as_ref()?.as_deref().ok()
+    }
+
+    pub(in crate::app) fn propose(&mut self, trusted: Option<String>) {
+        let Some(approval) = self.approval() else { return };
+        approval.proposal = None;
+        let choices = approval.choices.clone();
+        if let Some(open) = &self.open {
+            self.call(Call::Propose(open.selected.task, choices, trusted));
+        }
+    }
+
+    pub(super) fn approve(&mut self) {
+        let Some(Proposal { plan, environment, untrusted }) = self.proposal().cloned() else {
+            return self.note("There is no plan to approve");
+        };
+        if untrusted.is_some() {
+            let hint = format!("read its commands, then press {}", Action::Trust.key());
+            return self.complain(Problem::new("the settings file is not trusted").hint(hint));
+        }
+        let Some(open) = &mut self.open else { return };
+        open.approval.typed_ahead = Some(Vec::new());
+        let task = open.selected.task;
+        self.call(Call::Order(task, Order::Approve(Box::new(plan)), Some(environment)));
+    }
+
+    pub(super) fn trust(&mut self) {
+        match self.proposal().and_then(|proposal| proposal.untrusted.clone()) {
+            Some(file) => self.propose(Some(file.digest)),
+            None => self.note("There is nothing to trust"),
+        }
+    }
+
+    pub(super) fn choose_agents(&mut self) {
+        let planned = self.proposal().map(|proposal| {
+            proposal.plan.lanes.iter().map(|lane| lane.first.agent.to_string()).collect()
+        });
+        if let Some(approval) = self.approval() {
+            let names: Vec<_> = planned.unwrap_or_else(|| approval.choices.agents.clone());
+            self.prompt(Purpose::Agents, Field::line(&names.join(", ")));
+        }
+    }
+
+    pub(super) fn change_strategy(&mut self) {
+        let planned = self.proposal().map(|proposal| proposal.plan.strategy);
+        let Some(approval) = self.approval() else { return };
+        approval.choices.strategy = match approval.choices.strategy.or(planned) {
+            Some(Strategy::Race) => Some(Strategy::Consensus),
+            Some(Strategy::Consensus) | None => Some(Strategy::Race),
+        };
+        self.propose(None);
+    }
+}

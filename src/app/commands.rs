@@ -1,0 +1,207 @@
+//! The one table of commands. Keys, help, the palette and the footer all come from it.
+
+use terminput::{KeyCode, KeyEvent, KeyModifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Left,
+    Right,
+    /// The route at this place, from 0.
+    Nth(usize),
+    NextPane,
+    PreviousPane,
+    Down,
+    Up,
+    PageDown,
+    PageUp,
+    Top,
+    Bottom,
+    Zoom,
+    Open,
+    Type,
+    StopTyping,
+    Attend,
+    Search,
+    NextMatch,
+    PreviousMatch,
+    Viewport,
+    Page,
+    Compare,
+    Logs,
+    Ledger,
+    Kill,
+    Undo,
+    Pick,
+    Feedback,
+    Check,
+    Waive,
+    CloseTask,
+    Approve,
+    Agents,
+    Strategy,
+    Trust,
+    Reread,
+    Decline,
+    NewTask,
+    Back,
+    Help,
+    Palette,
+    Quit,
+}
+
+bitflags::bitflags! {
+    /// Where a command applies.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Scope: u8 {
+        const LIST = 1;
+        const APPROVAL = 1 << 1;
+        const ROUTES = 1 << 2;
+        const COMPARE = 1 << 3;
+        const PAGER = 1 << 4;
+        /// Joins another scope while matches are marked.
+        const SEARCH = 1 << 5;
+        const TYPING = 1 << 6;
+    }
+}
+
+pub struct Command {
+    pub action: Action,
+    pub keys: &'static [&'static str],
+    pub scope: Scope,
+    /// For the footer.
+    pub word: &'static str,
+    /// For help and the palette.
+    pub about: &'static str,
+}
+
+const fn command(
+    action: Action,
+    keys: &'static [&'static str],
+    scope: Scope,
+    word: &'static str,
+    about: &'static str,
+) -> Command {
+    Command { action, keys, scope, word, about }
+}
+
+const ROUTES: Scope = Scope::ROUTES;
+const APPROVAL: Scope = Scope::APPROVAL;
+const COLUMNS: Scope = ROUTES.union(Scope::COMPARE);
+const TEXT: Scope = ROUTES.union(Scope::PAGER);
+const ANY: Scope = COLUMNS.union(Scope::LIST).union(APPROVAL).union(Scope::PAGER);
+const DIGITS: &[&str] = &["1", "2", "3", "4", "5", "6", "7", "8", "9"];
+
+/// Where two commands share a key, the first one that applies has it.
+#[rustfmt::skip]
+pub const COMMANDS: &[Command] = {
+    use Action::*;
+    &[
+        command(NextMatch, &["n"], Scope::SEARCH, "next", "next match"),
+        command(PreviousMatch, &["N"], Scope::SEARCH, "previous", "previous match"),
+        command(Left, &["←", "h"], COLUMNS, "route", "previous route"),
+        command(Right, &["→", "l"], COLUMNS, "route", "next route"),
+        command(Left, &["←", "h"], Scope::PAGER, "log", "previous log"),
+        command(Right, &["→", "l"], Scope::PAGER, "log", "next log"),
+        command(Nth(0), DIGITS, COLUMNS, "route", "select a route"),
+        command(NextPane, &["Tab"], ROUTES, "pane", "next pane"),
+        command(PreviousPane, &["Shift+Tab"], ROUTES, "pane", "previous pane"),
+        command(Down, &["↓", "j"], ANY, "scroll", "down a line"),
+        command(Up, &["↑", "k"], ANY, "scroll", "up a line"),
+        command(PageDown, &["PgDn"], ANY, "scroll", "down a page"),
+        command(PageUp, &["PgUp"], ANY, "scroll", "up a page"),
+        command(Top, &["Home"], ANY, "top", "to the top"),
+        command(Bottom, &["End", "G"], ANY, "live", "to the end"),
+        command(Zoom, &["z"], ROUTES, "zoom", "zoom the pane"),
+        command(Search, &["/"], TEXT, "search", "search the text"),
+        command(Viewport, &["v"], COLUMNS, "viewport", "next viewport"),
+        command(Page, &["V"], COLUMNS, "page", "next page of the site"),
+        command(Compare, &["c"], COLUMNS, "compare", "compare with the base"),
+        command(Logs, &["o"], COLUMNS, "log", "open the whole log"),
+        command(Ledger, &["L"], COLUMNS.union(APPROVAL), "ledger", "open the ledger"),
+        command(Open, &["Enter"], Scope::LIST, "open", "open the task"),
+        command(Type, &["Enter"], ROUTES, "type", "type to the agent"),
+        command(StopTyping, &["Ctrl+Q"], Scope::TYPING.union(ROUTES), "leave", "stop typing"),
+        command(Feedback, &["f"], COLUMNS, "feedback", "send feedback"),
+        command(Check, &["g"], COLUMNS, "check", "run the checks"),
+        command(Waive, &["w"], COLUMNS, "waive", "waive a gate red on base"),
+        command(Kill, &["x"], COLUMNS, "kill", "kill the route"),
+        command(Undo, &["u"], COLUMNS, "undo", "undo the last kill"),
+        command(Pick, &["p"], COLUMNS, "pick", "pick the route, and land"),
+        command(CloseTask, &["X"], COLUMNS, "close", "close the task"),
+        command(Approve, &["a"], APPROVAL, "approve", "approve and start"),
+        command(Agents, &["e"], APPROVAL, "agents", "choose the agents"),
+        command(Strategy, &["s"], APPROVAL, "strategy", "change the strategy"),
+        command(Trust, &["t"], APPROVAL, "trust", "trust the settings"),
+        command(Reread, &["r"], APPROVAL, "reread", "read the settings again"),
+        command(Decline, &["x"], APPROVAL, "decline", "decline the task"),
+        command(Attend, &["Space"], ANY, "attend", "go to what needs you"),
+        command(NewTask, &["n"], ANY, "new task", "write a new task"),
+        command(Back, &["Esc"], ANY, "back", "go back"),
+        command(Palette, &[":"], ANY, "commands", "find a command"),
+        command(Help, &["?"], ANY, "help", "show the keys"),
+        command(Quit, &["q", "Ctrl+C"], ANY, "detach", "detach; agents go on"),
+    ]
+};
+
+impl Command {
+    /// Its keys, as help shows them.
+    pub fn label(&self) -> String {
+        match self.keys {
+            [first, _, .., last] => format!("{first}–{last}"),
+            keys => keys.join(" "),
+        }
+    }
+}
+
+pub fn within(scope: Scope) -> impl Iterator<Item = &'static Command> {
+    COMMANDS.iter().filter(move |command| command.scope.intersects(scope))
+}
+
+pub fn bound(key: KeyEvent, scope: Scope) -> Option<Action> {
+    let name = key_name(key)?;
+    within(scope).find_map(|command| {
+        let place = command.keys.iter().position(|key| *key == name)?;
+        Some(if command.action == Action::Nth(0) { Action::Nth(place) } else { command.action })
+    })
+}
+
+impl Action {
+    /// The key to name in a hint.
+    pub fn key(self) -> &'static str {
+        COMMANDS.iter().find(|command| command.action == self).map_or("", |command| command.keys[0])
+    }
+}
+
+/// What the palette offers: the commands that hold every word of the query.
+pub fn matching(query: &str, scope: Scope) -> Vec<&'static Command> {
+    use Action::*;
+    let query = query.to_lowercase();
+    let only_moves = |action| {
+        matches!(action, Left | Right | Nth(_) | Down | Up | PageDown | PageUp | Top | Bottom)
+    };
+    let holds = |c: &Command, word| c.about.contains(word) || c.word.contains(word);
+    let mut found: Vec<_> = within(scope)
+        .filter(|c| !only_moves(c.action) && !matches!(c.action, Palette | StopTyping))
+        .filter(|command| query.split_whitespace().all(|word| holds(command, word)))
+        .collect();
+    found.sort_by_key(|command| !command.word.starts_with(query.trim()));
+    found
+}
+
+fn key_name(key: KeyEvent) -> Option<String> {
+    let key = key.normalize_case();
+    Some(match (key.code, key.modifiers - KeyModifiers::SHIFT) {
+        (KeyCode::Char(c), KeyModifiers::CTRL) => format!("Ctrl+{}", c.to_ascii_uppercase()),
+        (_, held) if !held.is_empty() => return None,
+        (KeyCode::Char(' '), _) => "Space".into(),
+        (KeyCode::Char(c), _) => c.into(),
+        (KeyCode::Tab, _) if key.modifiers == KeyModifiers::SHIFT => "Shift+Tab".into(),
+        (KeyCode::Left, _) => "←".into(),
+        (KeyCode::Right, _) => "→".into(),
+        (KeyCode::Up, _) => "↑".into(),
+        (KeyCode::Down, _) => "↓".into(),
+        (KeyCode::PageUp, _) => "PgUp".into(),
+        (KeyCode::PageDown, _) => "PgDn".into(),
+        (code, _) => format!("{code:?}"),
+    })
+}

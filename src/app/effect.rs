@@ -1,0 +1,52 @@
+//! What the dashboard asks of the world outside it, and what comes back.
+
+use std::path::PathBuf;
+
+use super::picture::{Framing, Picture};
+use super::syntax::{Excerpt, LineColours};
+use crate::config::{Choices, Proposal};
+use crate::model::{Entry, Order, Problem, RouteId, Spec, TaskId};
+use crate::protocol::Notice;
+use crate::protocol::screen::LineNumber;
+use crate::workers::process::Environment;
+
+pub enum Effect {
+    Tell(Notice),
+    /// Puts text on the clipboard of the person's terminal.
+    Copy(String),
+    Call(Call),
+    Quit,
+}
+
+/// Work that takes time. Each ends in one [`Answer`].
+pub enum Call {
+    Add(Spec),
+    /// With no variables, the order gets those of the present settings.
+    Order(TaskId, Order, Option<Environment>),
+    /// First trusts the settings of this digest, if there is one.
+    Propose(TaskId, Choices, Option<String>),
+    Log(PathBuf),
+    Ledger(TaskId, usize),
+    Search {
+        route: RouteId,
+        needle: String,
+        from: Option<LineNumber>,
+        older: bool,
+    },
+    Selection(RouteId, (LineNumber, u16), (LineNumber, u16)),
+    Picture(Framing),
+    Colour(Excerpt),
+}
+
+pub enum Answer {
+    Added(Result<TaskId, Problem>),
+    Ordered(TaskId, Order, Result<(), Problem>),
+    Proposed(TaskId, Choices, Result<Box<Proposal>, Problem>),
+    Log(PathBuf, Result<Vec<String>, Problem>),
+    /// The entries that follow so many others.
+    Ledger(TaskId, usize, Result<Vec<Entry>, Problem>),
+    Found(RouteId, Result<Option<LineNumber>, Problem>),
+    Selected(Result<String, Problem>),
+    Picture(Framing, Result<Picture, Problem>),
+    Coloured(Excerpt, Vec<LineColours>),
+}

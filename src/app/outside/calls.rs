@@ -1,0 +1,97 @@
+//! Carries out the dashboard's calls, keeping all that blocks off the thread that draws.
+
+use std::sync::Arc;
+
+use crate::app::picture::Graphics;
+use crate::app::{Answer, Call, Theme};
+use crate::client::Client;
+use crate::config::Project;
+use crate::model::{Problem, plain};
+
+/// A log's longer lines are broken, so that each fits a small window when it is wrapped.
+const MAX_LINE_CHARS: usize = 1000;
+
+#[derive(Clone)]
+pub struct Caller {
+    pub client: Client,
+    pub project: Arc<Project>,
+    pub theme: Arc<Theme>,
+    pub graphics: Graphics,
+}
+
+impl Caller {
+    pub async fn perform(self, call: Call) -> Answer {
+        let Self { client, project, theme, graphics } = self;
+        match call {
+            Call::Add(spec) => Answer::Added(client.add(spec).await.map(|task| task.id)),
+            Call::Order(task, order, environment) => {
+                let result = async {
+                    let environment = match environment {
+                        Some(environment) => environment,
+                        None => aside(move || Ok(project.environment())).await?,
+                    };
+                    client.order(task, order.clone(), environment).await.map(drop)
+                };
+                let result = result.await;
+                Answer::Ordered(task, order, result)
+            }
+            Call::Propose(task, choices, trusted) => {
+                let asked = choices.clone();
+                let proposal = async {
+                    if let Some(digest) = trusted {
+                        client.trust(digest).await?;
+                    }
+                    aside(move || project.propose(&asked).map(Box::new)).await
+                };
+                Answer::Proposed(task, choices, proposal.await)
+            }
+            Call::Log(path) => {
+                let lines = match client.file(path.clone()).await {
+                    Ok(bytes) => aside(move || Ok(log_lines(&bytes))).await,
+                    Err(problem) => Err(problem),
+                };
+                Answer::Log(path, lines)
+            }
+            Call::Ledger(task, skip) => Answer::Ledger(task, skip, client.ledger(task, skip).await),
+            Call::Search { route, needle, from, older } => {
+                Answer::Found(route, client.search(route, needle, from, older).await)
+            }
+            Call::Selection(route, from, to) => {
+                Answer::Selected(client.selection(route, from, to).await)
+            }
+            Call::Picture(framing) => {
+                let asked = framing.clone();
+                let picture = match client.file(framing.file.clone()).await {
+                    Ok(png) => aside(move || asked.develop(&png, graphics, &theme)).await,
+                    Err(problem) => Err(problem),
+                };
+                Answer::Picture(framing, picture)
+            }
+            Call::Colour(excerpt) => {
+                let asked = excerpt.clone();
+                Answer::Coloured(
+                    excerpt,
+                    aside(move || Ok(asked.colour())).await.unwrap_or_default(),
+                )
+            }
+        }
+    }
+}
+
+async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> Result<T, Problem> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)??)
+}
+
+fn log_lines(bytes: &[u8]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for mut line in plain(&String::from_utf8_lossy(bytes)).lines() {
+        while let Some((end, _)) = line.char_indices().nth(MAX_LINE_CHARS) {
+            lines.push(line[..end].to_owned());
+            line = &line[end..];
+        }
+        lines.push(line.to_owned());
+    }
+    lines
+}

@@ -1,0 +1,210 @@
+//! Waits for anything to happen, takes in all that has, and draws if it changed something.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail};
+use terminput::MouseEventKind;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::calls::Caller;
+use super::graphics::Probe;
+use super::keyboard::{self, Heard};
+use super::tty::Tty;
+use crate::app::{Answer, App, Effect, Opening, Theme};
+use crate::client::{self, Client, Update, Updates};
+use crate::config::Project;
+use crate::model::{Problem, Timestamp};
+use crate::protocol::Notice;
+use crate::protocol::screen::Input;
+
+/// At most 30 frames a second, but for those that answer a key.
+const FRAME: Duration = Duration::from_micros(33_334);
+/// A keeper restarts a supervisor well within this. After `photofinish stop` none comes.
+const RECONNECT_LIMIT: Duration = Duration::from_secs(4);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
+/// Inputs taken in before the supervisor's socket gets a turn, so that its outbox never fills.
+const INPUT_BATCH: usize = 256;
+
+/// Shows the dashboard until the person detaches, or their terminal closes.
+pub async fn run(project: Project, opening: Opening) -> Result<()> {
+    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        bail!(
+            Problem::usage("the dashboard needs a terminal")
+                .hint("`photofinish status` prints how things stand")
+        );
+    }
+    let (client, updates) = client::connect(&project).await?;
+    let mut app = App::new(project.name(), now());
+    let (probe, theme) = (Probe::new(&project.env), Arc::new(Theme::built_in()?));
+    let caller = Caller { client, project: Arc::new(project), theme, graphics: probe.graphics() };
+    caller.client.tell(Notice::Colours(caller.theme.default_colours()));
+
+    // The first frame is whole, so that the first keys act on what it shows.
+    if let Opening::Task(id) = opening {
+        app.open_task(id);
+        for task in caller.client.status(Some(id)).await?.tasks {
+            app.update(Update::Task(task));
+        }
+        for effect in app.take_effects() {
+            if let Effect::Call(call) = effect {
+                app.answer(caller.clone().perform(call).await);
+            }
+        }
+    }
+    let dashboard = Dashboard { app, caller, probe, calls: JoinSet::new(), due: None, echo: false };
+    match dashboard.run(updates).await {
+        Err(error) if is_hang_up(&error) => Ok(()),
+        ended => ended,
+    }
+}
+
+fn is_hang_up(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().and_then(io::Error::raw_os_error) == Some(libc::EIO)
+}
+
+fn now() -> Timestamp {
+    Timestamp(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64)
+}
+
+struct Dashboard {
+    app: App,
+    caller: Caller,
+    probe: Probe,
+    calls: JoinSet<Answer>,
+    /// Set when something has changed since the last frame.
+    due: Option<Due>,
+    /// A key went to an agent, whose echo is drawn as soon as it comes.
+    echo: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Due {
+    NextFrame,
+    Now,
+}
+
+impl Dashboard {
+    async fn run(mut self, mut updates: Updates) -> Result<()> {
+        let mut resized = signal(SignalKind::window_change())?;
+        let mut terminated = signal(SignalKind::terminate())?;
+        let mut interrupted = signal(SignalKind::interrupt())?;
+        let mut hung_up = signal(SignalKind::hangup())?;
+        let mut tty = Tty::take(self.probe.questions()).context("cannot set up the terminal")?;
+        let mut keys = keyboard::listen();
+        let mut reconnecting = JoinSet::new();
+        let mut next_frame = Instant::now();
+        self.changed(Due::Now);
+        loop {
+            if self.due.is_some_and(|due| due == Due::Now || Instant::now() >= next_frame) {
+                self.app.now = now();
+                let drawn = tty.draw(&self.app, &self.caller.theme)?;
+                self.app.shown(drawn);
+                (self.due, next_frame) = (None, Instant::now() + FRAME);
+            }
+            for effect in self.app.take_effects() {
+                match effect {
+                    Effect::Tell(notice) => drop(self.caller.client.tell(notice)),
+                    Effect::Copy(text) => tty.copy(&text)?,
+                    Effect::Call(call) => drop(self.calls.spawn(self.caller.clone().perform(call))),
+                    Effect::Quit => return self.finish().await,
+                }
+            }
+            tokio::task::yield_now().await;
+            let tick = self.app.clock().map(|started| {
+                Duration::from_millis(1000 - u64::from(now().since(started).subsec_millis()))
+            });
+            tokio::select! {
+                heard = keys.recv() => {
+                    let Some(heard) = heard else { return Ok(()) };
+                    let more = std::iter::from_fn(|| keys.try_recv().ok()).take(INPUT_BATCH);
+                    std::iter::once(heard).chain(more).for_each(|heard| self.hear(heard));
+                }
+                update = updates.recv(), if self.app.connected => {
+                    if update.is_none() {
+                        self.app.connected = false;
+                        reconnecting.spawn(reconnect(Arc::clone(&self.caller.project)));
+                    }
+                    let more = std::iter::from_fn(|| updates.try_recv().ok());
+                    update.into_iter().chain(more).for_each(|update| self.app.update(update));
+                    let due = if std::mem::take(&mut self.echo) { Due::Now } else { Due::NextFrame };
+                    self.changed(due);
+                }
+                Some(answer) = self.calls.join_next() => {
+                    self.app.answer(answer?);
+                    self.changed(Due::NextFrame);
+                }
+                Some(connection) = reconnecting.join_next() => {
+                    (self.caller.client, updates) = connection??;
+                    self.caller.client.tell(Notice::Colours(self.caller.theme.default_colours()));
+                    self.app.reconnected();
+                    self.changed(Due::Now);
+                }
+                _ = resized.recv() => {
+                    self.follow_graphics();
+                    self.changed(Due::NextFrame);
+                }
+                () = sleep_until(next_frame), if self.due.is_some() => {}
+                () = sleep(tick.unwrap_or_default()), if tick.is_some() => self.changed(Due::NextFrame),
+                _ = terminated.recv() => return Ok(()),
+                _ = interrupted.recv() => return Ok(()),
+                _ = hung_up.recv() => return Ok(()),
+            }
+        }
+    }
+
+    fn changed(&mut self, due: Due) {
+        self.due = self.due.max(Some(due));
+    }
+
+    fn hear(&mut self, heard: Heard) {
+        match heard {
+            Heard::Answer(answer) => {
+                self.probe.hear(&answer);
+                self.follow_graphics();
+            }
+            Heard::Input(input) => {
+                match &input {
+                    Input::Mouse(event) if event.kind == MouseEventKind::Moved => {}
+                    Input::Mouse(_) => self.changed(Due::NextFrame),
+                    Input::Key(_) | Input::Paste(_) => {
+                        self.echo = true;
+                        self.changed(Due::Now);
+                    }
+                    _ => {}
+                }
+                self.app.input(input);
+            }
+        }
+    }
+
+    fn follow_graphics(&mut self) {
+        let graphics = self.probe.graphics();
+        if std::mem::replace(&mut self.caller.graphics, graphics) != graphics {
+            self.app.pictures.clear();
+            self.changed(Due::NextFrame);
+        }
+    }
+
+    /// Gives an order that was typed just before detaching the time to reach the supervisor.
+    async fn finish(&mut self) -> Result<()> {
+        const LAST_ORDERS: Duration = Duration::from_millis(500);
+        tokio::task::yield_now().await;
+        let _ = timeout(LAST_ORDERS, std::mem::take(&mut self.calls).join_all()).await;
+        Ok(())
+    }
+}
+
+async fn reconnect(project: Arc<Project>) -> Result<(Client, Updates)> {
+    let deadline = Instant::now() + RECONNECT_LIMIT;
+    while Instant::now() < deadline {
+        if let Some(connection) = client::connect_if_running(&project).await? {
+            return Ok(connection);
+        }
+        sleep(RECONNECT_PAUSE).await;
+    }
+    bail!(Problem::new("the supervisor has stopped").hint("`photofinish` starts it again"))
+}

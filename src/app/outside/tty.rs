@@ -1,0 +1,116 @@
+//! Takes over the person's terminal, and gives it back whatever happens.
+
+use std::io::{self, BufWriter, Stdout, Write};
+use std::mem::ManuallyDrop;
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::cursor::{SetCursorStyle, Show};
+use crossterm::event::{
+    DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
+    EnableFocusChange, EnableMouseCapture, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
+};
+use crossterm::style::{Print, ResetColor};
+use crossterm::terminal::{
+    BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+    disable_raw_mode, enable_raw_mode,
+};
+use crossterm::{execute, queue};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+
+use crate::app::{App, Theme};
+use crate::panes::{self, Drawn};
+use crate::protocol::screen::CursorShape;
+
+/// A whole frame of text goes out in one write.
+const FRAME_BYTES: usize = 1 << 16;
+
+pub struct Tty {
+    /// Its own `Drop` prints to standard error, which panics once the terminal has closed.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    shape: Option<CursorShape>,
+}
+
+impl Tty {
+    /// The answers to `questions` come with the keys, so nothing waits for them.
+    pub fn take(questions: &str) -> io::Result<Self> {
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
+        let terminal = ManuallyDrop::new(Terminal::new(backend)?);
+        enable_raw_mode()?;
+        let mut tty = Self { terminal, shape: None };
+
+        let (report, drawing) = (std::panic::take_hook(), std::thread::current().id());
+        std::panic::set_hook(Box::new(move |panic| {
+            // A job that panics on another thread fails alone, and the dashboard goes on.
+            if std::thread::current().id() == drawing {
+                give_back();
+                report(panic);
+            }
+        }));
+        execute!(
+            tty.terminal.backend_mut(),
+            EnterAlternateScreen,
+            EnableMouseCapture,
+            EnableBracketedPaste,
+            EnableFocusChange,
+            PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES),
+            Print(questions),
+        )?;
+        Ok(tty)
+    }
+
+    pub fn draw(&mut self, app: &App, theme: &Theme) -> io::Result<Drawn> {
+        let mut drawn = Drawn::default();
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        self.terminal.draw(|frame| {
+            drawn = panes::draw(app, theme, frame.buffer_mut());
+            if let Some((position, _)) = drawn.cursor {
+                frame.set_cursor_position(position);
+            }
+        })?;
+        let out = self.terminal.backend_mut();
+        if let Some((_, shape)) = drawn.cursor
+            && self.shape.replace(shape) != Some(shape)
+        {
+            let style = match shape {
+                CursorShape::Block => SetCursorStyle::SteadyBlock,
+                CursorShape::Underline => SetCursorStyle::SteadyUnderScore,
+                CursorShape::Bar => SetCursorStyle::SteadyBar,
+            };
+            queue!(out, style)?;
+        }
+        execute!(out, EndSynchronizedUpdate)?;
+        Ok(drawn)
+    }
+
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(self.terminal.backend_mut(), CopyToClipboard::to_clipboard_from(text))
+    }
+}
+
+impl Drop for Tty {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            let _ = self.terminal.backend_mut().flush();
+            give_back();
+        }
+    }
+}
+
+/// Errors mean that the terminal is gone, and then there is nothing to give back.
+fn give_back() {
+    let _ = execute!(
+        io::stdout(),
+        EndSynchronizedUpdate,
+        PopKeyboardEnhancementFlags,
+        DisableFocusChange,
+        DisableBracketedPaste,
+        DisableMouseCapture,
+        ResetColor,
+        SetCursorStyle::DefaultUserShape,
+        LeaveAlternateScreen,
+        Show,
+    );
+    let _ = disable_raw_mode();
+}

@@ -1,0 +1,178 @@
+//! Turns a screenshot into what a pane of some size shows of it. It is slow, so it runs aside.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use anyhow::{Context, Result};
+use image::imageops::{self, FilterType};
+use image::{DynamicImage, Rgb, RgbImage};
+use ratatui::layout::Size;
+use ratatui_image::picker::ProtocolType;
+use ratatui_image::protocol::Protocol;
+use ratatui_image::protocol::halfblocks::Halfblocks;
+use ratatui_image::protocol::iterm2::Iterm2;
+use ratatui_image::protocol::kitty::Kitty;
+use ratatui_image::protocol::sixel::Sixel;
+
+use super::theme::{Theme, rgb};
+use crate::model::Area;
+
+/// A page's text is as large as the terminal's when a line of cells shows this many of its pixels.
+const PAGE_PIXELS_PER_LINE: f64 = 17.0;
+/// Below this share of its natural size a page's text cannot be read, so it is cropped instead.
+const SMALLEST_READABLE: f64 = 0.7;
+/// Page pixels kept around the content when empty margins are cut.
+const MARGIN: u32 = 16;
+/// Kitty keeps a picture until its id is used again, so ids go round.
+const KITTY_IDS: u32 = 64;
+
+/// How the person's terminal shows pictures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Graphics {
+    pub protocol: ProtocolType,
+    /// A cell's width and height in pixels.
+    pub cell: (u32, u32),
+}
+
+impl Graphics {
+    pub const HALF_BLOCKS: Self = Self { protocol: ProtocolType::Halfblocks, cell: (1, 2) };
+}
+
+/// Which part of which screenshot, in how much room.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Framing {
+    pub file: PathBuf,
+    pub room: Size,
+    /// Each finding's box, and whether the base has that finding too.
+    pub marks: Vec<(Area, bool)>,
+    /// What to keep in view. It is the same for every column, so that they can be compared.
+    pub focus: Option<Area>,
+    /// Lines from the top, instead of the focus.
+    pub pan: Option<usize>,
+    pub stale: bool,
+}
+
+pub struct Picture {
+    pub cells: Protocol,
+    /// The lines that are hidden above it, and the most that can be.
+    pub pan: usize,
+    pub max_pan: usize,
+}
+
+impl Framing {
+    pub fn develop(&self, png: &[u8], graphics: Graphics, theme: &Theme) -> Result<Picture> {
+        let page = image::load_from_memory(png).context("cannot read the picture")?.into_rgb8();
+        let (cell_width, cell_height) = graphics.cell;
+        let room =
+            (u32::from(self.room.width) * cell_width, u32::from(self.room.height) * cell_height);
+        let (across, down) = (f64::from(room.0), f64::from(room.1));
+        // Half blocks are so coarse that a page gets all the width there is, up to a point.
+        let enlarged = if graphics == Graphics::HALF_BLOCKS { 3.0 } else { 1.0 };
+        let natural = enlarged * f64::from(cell_height) / PAGE_PIXELS_PER_LINE;
+
+        let (content_left, content_top, content_right) = content(&page);
+        let fits_across = across / f64::from(page.width()) >= natural * SMALLEST_READABLE;
+        let (left, right) =
+            if fits_across { (0, page.width()) } else { (content_left, content_right) };
+        let widest = natural.min(across / f64::from(right - left));
+        let whole = down / f64::from(page.height());
+        let scale = if whole >= natural * SMALLEST_READABLE { widest.min(whole) } else { widest };
+
+        let height = ((down / scale) as u32).clamp(1, page.height());
+        let (hidden, line) = (f64::from(page.height() - height), f64::from(cell_height) / scale);
+        let top = match (self.pan, self.focus) {
+            (Some(pan), _) => pan as f64 * line,
+            // Somewhat below the middle, since what a thing belongs to is mostly above it.
+            (None, Some(area)) => {
+                f64::from(area.y) - (f64::from(height) - f64::from(area.height)).max(0.0) * 0.6
+            }
+            (None, None) => f64::from(content_top),
+        };
+        let top = top.clamp(0.0, hidden);
+
+        let scaled =
+            |length: u32, most| ((f64::from(length) * scale).round() as u32).clamp(1, most);
+        let part = imageops::crop_imm(&page, left, top as u32, right - left, height).to_image();
+        let size = (scaled(part.width(), room.0), scaled(height, room.1));
+        let mut shown = imageops::resize(&part, size.0, size.1, FilterType::Triangle);
+        for &(area, old) in &self.marks {
+            let x = |x: f64| ((x - f64::from(left)) * scale) as i64;
+            let y = |y: f64| ((y - top) * scale) as i64;
+            let (from_x, from_y) = (f64::from(area.x), f64::from(area.y));
+            let (to_x, to_y) = (from_x + f64::from(area.width), from_y + f64::from(area.height));
+            let colour = Rgb(rgb(if old { theme.warning } else { theme.bad }));
+            let thickness = i64::from(cell_height / 8).max(1);
+            outline(&mut shown, [x(from_x), y(from_y), x(to_x), y(to_y)], thickness, colour);
+        }
+        let background = rgb(theme.background);
+        if self.stale {
+            for (value, behind) in shown.iter_mut().zip(background.iter().cycle()) {
+                *value = *value / 3 + *behind / 3 * 2;
+            }
+        }
+        let lines = |pixels: f64| (pixels / line).ceil() as usize;
+        let cells = encode(&shown, graphics, Rgb(background))?;
+        Ok(Picture { cells, pan: self.pan.unwrap_or(lines(top)), max_pan: lines(hidden) })
+    }
+}
+
+/// The left, top and right edges of what is on the page. A band of one colour is not content.
+fn content(page: &RgbImage) -> (u32, u32, u32) {
+    let (mut left, mut top, mut right) = (page.width(), None, 0);
+    for (y, row) in (0u32..).zip(page.chunks_exact(page.width() as usize * 3)).step_by(2) {
+        let (pixels, _) = row.as_chunks::<3>();
+        let first = pixels.iter().position(|pixel| *pixel != pixels[0]);
+        let last = pixels.iter().rposition(|pixel| Some(pixel) != pixels.last());
+        if let (Some(first), Some(last)) = (first, last) {
+            (left, right) = (left.min(first as u32), right.max(last as u32));
+            top.get_or_insert(y);
+        }
+    }
+    match top.filter(|_| left <= right) {
+        Some(top) => {
+            let right = (right + MARGIN).min(page.width());
+            (left.saturating_sub(MARGIN), top.saturating_sub(MARGIN), right)
+        }
+        None => (0, 0, page.width()),
+    }
+}
+
+/// Draws around the box, so that nothing in it is covered.
+fn outline(image: &mut RgbImage, edges: [i64; 4], thickness: i64, colour: Rgb<u8>) {
+    let [left, top, right, bottom] = edges;
+    let within = |x, y, margin: i64| {
+        (left - margin..=right + margin).contains(&x)
+            && (top - margin..=bottom + margin).contains(&y)
+    };
+    let gap = thickness - 1;
+    for (x, y, pixel) in image.enumerate_pixels_mut() {
+        if within(x.into(), y.into(), gap + thickness) && !within(x.into(), y.into(), gap) {
+            *pixel = colour;
+        }
+    }
+}
+
+fn encode(image: &RgbImage, graphics: Graphics, background: Rgb<u8>) -> Result<Protocol> {
+    static PICTURES: AtomicU32 = AtomicU32::new(0);
+    let (cell_width, cell_height) = graphics.cell;
+    let (cols, rows) = (image.width().div_ceil(cell_width), image.height().div_ceil(cell_height));
+    let size = Size::new(cols as u16, rows as u16);
+    let mut height = rows * cell_height;
+    if graphics.protocol == ProtocolType::Sixel {
+        // Sixels are six pixels tall, and the last ones must not reach into the next line.
+        height = (height - height % 6).max(1);
+    }
+    let mut padded = RgbImage::from_pixel(cols * cell_width, height, background);
+    imageops::replace(&mut padded, image, 0, 0);
+    let image = DynamicImage::from(padded);
+    Ok(match graphics.protocol {
+        ProtocolType::Halfblocks => Protocol::Halfblocks(Halfblocks::new(image, size)?),
+        ProtocolType::Sixel => Protocol::Sixel(Sixel::new(image, size, false)?),
+        ProtocolType::Iterm2 => Protocol::ITerm2(Iterm2::new(image, size, false)?),
+        ProtocolType::Kitty => {
+            let turn = PICTURES.fetch_add(1, Ordering::Relaxed) % KITTY_IDS;
+            let id = std::process::id().wrapping_mul(KITTY_IDS) + turn;
+            Protocol::Kitty(Kitty::new(image, size, id, false, false, false)?)
+        }
+    })
+}

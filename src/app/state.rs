@@ -1,0 +1,191 @@
+//! All that the dashboard knows, and what it asks for after each frame.
+
+use std::cmp::Reverse;
+
+use super::cache::Cache;
+use super::commands::Scope;
+use super::layer::{Layer, Prompt};
+use super::needs::{self, Need};
+use super::open::{Open, Pane};
+use super::picture::{Framing, Picture};
+use super::syntax::{Excerpt, LineColours};
+use super::{Call, Effect};
+use crate::model::{Problem, RouteId, TaskId, TaskState, TaskSummary, Timestamp};
+use crate::panes::{Drawn, Target};
+use crate::protocol::screen::LineNumber;
+use crate::protocol::{Interest, Notice};
+
+/// Enough to switch between two viewports without encoding again. A picture can take megabytes.
+const SPARE_PICTURES: usize = 8;
+/// Some screenfuls to scroll back through.
+const SPARE_EXCERPTS: usize = 64;
+
+pub struct App {
+    pub repository: String,
+    pub now: Timestamp,
+    pub connected: bool,
+    /// In the order of the list. `None` until the supervisor has sent them.
+    pub tasks: Option<Vec<TaskSummary>>,
+    pub(super) cursor: Option<TaskId>,
+    pub open: Option<Open>,
+    /// Above the open task, or above the list if there is none. The last one has the keys.
+    pub layers: Vec<Layer>,
+    /// Shown until the next key.
+    pub toast: Option<Toast>,
+    pub search: Option<Search>,
+    pub pictures: Cache<Framing, Result<Picture, Problem>>,
+    pub colours: Cache<Excerpt, Vec<LineColours>>,
+    /// A prompt that was left unsent, which comes back when it is next asked for.
+    pub(super) draft: Option<Box<Prompt>>,
+    /// The last frame, which tells where the mouse points and how far panes scroll.
+    pub(super) drawn: Drawn,
+    pub(super) interest: Interest,
+    pub(super) effects: Vec<Effect>,
+}
+
+pub enum Toast {
+    Note(String),
+    Problem(Problem),
+}
+
+pub struct Search {
+    pub needle: String,
+    /// The line of the last match.
+    pub found: Option<(Target, usize)>,
+}
+
+impl Search {
+    /// Case counts only when the needle has a capital, as in a terminal's history.
+    pub fn fold(&self, text: &str) -> String {
+        if self.needle.chars().any(char::is_uppercase) { text.into() } else { text.to_lowercase() }
+    }
+}
+
+impl App {
+    pub fn new(repository: String, now: Timestamp) -> Self {
+        Self {
+            repository,
+            now,
+            connected: true,
+            tasks: None,
+            cursor: None,
+            open: None,
+            layers: Vec::new(),
+            toast: None,
+            search: None,
+            pictures: Cache::new(SPARE_PICTURES),
+            colours: Cache::new(SPARE_EXCERPTS),
+            draft: None,
+            drawn: Drawn::default(),
+            interest: Interest::default(),
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn open_task(&mut self, task: TaskId) {
+        self.layers.clear();
+        self.search = None;
+        self.cursor = Some(task);
+        if self.open.as_ref().is_none_or(|open| open.selected.task != task) {
+            self.open = Some(Open::new(RouteId { task, index: 0 }));
+            // The supervisor sends a task when the interest in it begins.
+            self.watch(Interest { list: true, ..Interest::default() });
+        }
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    /// Asks for just what the frame showed or lacked.
+    pub fn shown(&mut self, drawn: Drawn) {
+        let mut interest = Interest { list: true, ..Interest::default() };
+        if let Some(open) = &mut self.open {
+            interest.task = Some(open.selected.task);
+            interest.diffs.clone_from(&drawn.diffs);
+            for &route in &drawn.terminals {
+                let top = open.top(route, Pane::Terminal).map(|top| LineNumber(top as u64));
+                interest.terminals.insert(route, top);
+            }
+            for &(route, size) in &drawn.sizes {
+                if open.sizes.insert(route, size) != Some(size) {
+                    self.effects.push(Effect::Tell(Notice::Resize(route, size)));
+                }
+            }
+        }
+        self.watch(interest);
+        let pictures = self.pictures.want(&drawn.pictures).into_iter().map(Call::Picture);
+        let excerpts = self.colours.want(&drawn.excerpts).into_iter().map(Call::Colour);
+        self.effects.extend(pictures.chain(excerpts).map(Effect::Call));
+        self.drawn = drawn;
+    }
+
+    fn watch(&mut self, interest: Interest) {
+        if interest != self.interest {
+            self.interest = interest.clone();
+            self.effects.push(Effect::Tell(Notice::Watch(interest)));
+        }
+    }
+
+    /// A new supervisor has been told nothing yet.
+    pub fn reconnected(&mut self) {
+        self.connected = true;
+        self.interest = Interest::default();
+        self.pictures.clear();
+        if let Some(open) = &mut self.open {
+            open.sizes.clear();
+        }
+    }
+
+    /// The commands that apply, dialogs aside.
+    pub fn scope(&self) -> Scope {
+        let screen = match (self.layers.iter().rfind(|layer| layer.is_screen()), &self.open) {
+            (Some(Layer::Compare), _) => Scope::COMPARE,
+            (Some(_), _) => Scope::PAGER,
+            (None, None) => Scope::LIST,
+            (None, Some(open)) if open.typing => return Scope::TYPING,
+            (None, Some(open)) if open.run().is_some() => Scope::ROUTES,
+            (None, Some(_)) => Scope::APPROVAL,
+        };
+        if self.search.is_some() { screen | Scope::SEARCH } else { screen }
+    }
+
+    pub fn listed(&self) -> &[TaskSummary] {
+        self.tasks.as_deref().unwrap_or_default()
+    }
+
+    /// The place in the list of the task under the cursor.
+    pub fn list_position(&self) -> usize {
+        self.listed().iter().position(|task| Some(task.id) == self.cursor).unwrap_or(0)
+    }
+
+    pub(super) fn set_list(&mut self, mut tasks: Vec<TaskSummary>) {
+        tasks.sort_by_key(|task| {
+            let is_over = matches!(task.state, TaskState::Landed | TaskState::Closed);
+            (task.state != TaskState::Inbox, is_over, Reverse(task.id))
+        });
+        self.tasks = Some(tasks);
+    }
+
+    pub fn next_need(&self) -> Option<Need> {
+        needs::next(self.listed(), self.open.as_ref().map(|open| open.selected))
+    }
+
+    /// When the clock on screen started, while it runs.
+    pub fn clock(&self) -> Option<Timestamp> {
+        let run = self.open.as_ref()?.run()?;
+        run.rested.is_none().then_some(run.started)
+    }
+
+    pub(super) fn call(&mut self, call: Call) {
+        self.effects.push(Effect::Call(call));
+    }
+
+    pub(super) fn note(&mut self, text: impl Into<String>) {
+        self.toast = Some(Toast::Note(text.into()));
+    }
+
+    pub(super) fn complain(&mut self, problem: Problem) {
+        self.toast = Some(Toast::Problem(problem));
+    }
+}

@@ -1,0 +1,76 @@
+//! The lines above the routes that say how the task stands, and what to do about it.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+
+use super::canvas::{Canvas, padded, take};
+use super::text::{Text, first_rows, line, span, wrap};
+use super::words::{self, offer};
+use crate::app::Theme;
+use crate::app::commands::Action;
+use crate::model::{End, Run, Strategy};
+
+const MAX_ROWS_EACH: usize = 3;
+
+/// Returns the room below them.
+pub fn draw(canvas: &mut Canvas, mut area: Rect, run: &Run) -> Rect {
+    let width = usize::from(padded(area, 1).width);
+    let fitted = |text: Text| first_rows(wrap(&text, width, 2), MAX_ROWS_EACH, width);
+    let rows: Vec<_> = sentences(run, canvas.theme).into_iter().flat_map(fitted).collect();
+    let banner = take(&mut area, rows.len());
+    if let Some(End::Landed { .. }) = run.end {
+        canvas.fill(banner, canvas.theme.added_word);
+    }
+    canvas.lines(padded(banner, 1), &rows);
+    area
+}
+
+fn sentences(run: &Run, theme: &Theme) -> Vec<Text> {
+    match (&run.end, &run.landing) {
+        (Some(End::Landed { route, commit, branch }), _) => {
+            let text = format!("✓ Landed {route} on {branch} as {}", commit.short());
+            return vec![span(text, theme.strong).bold().into()];
+        }
+        (Some(End::Closed), _) => {
+            let text = line("This task is closed", theme.muted);
+            return vec![offer(text, Action::Undo, "restores the selected route", theme)];
+        }
+        (None, Some(landing)) => {
+            let text = format!("Landing {} on {}…", landing.route, landing.destination.branch());
+            return vec![line(text, theme.busy)];
+        }
+        (None, None) => {}
+    }
+    let mut sentences = vec![standing(run, theme)];
+    if let Some(refusal) = &run.refusal {
+        let mut refusal = refusal.clone();
+        refusal.what = format!("Not landed: {}", refusal.what);
+        sentences.push(words::problem(&refusal, theme));
+    }
+    if let Some(setup) = &run.baseline.failed_setup {
+        let text = format!("▲ The setup fails on the base: {}", setup.last_line());
+        sentences.push(offer(line(text, theme.warning), Action::Logs, "shows its log", theme));
+    }
+    if let Some((gate, _)) = run.red_on_base().next() {
+        let text = line(format!("▲ Gate {} already fails on the base", gate.name), theme.warning);
+        sentences.push(offer(text, Action::Waive, "makes it advisory", theme));
+    }
+    sentences
+}
+
+fn standing(run: &Run, theme: &Theme) -> Text {
+    if let Some(lead) = run.lead() {
+        return line(format!("★ {lead}"), theme.leader);
+    }
+    if run.is_at_rest() {
+        let text = line("No route is ready", theme.warning);
+        return offer(text, Action::Feedback, "sends feedback", theme);
+    }
+    let busy = run.routes.iter().filter(|route| !route.is_at_rest());
+    let busy = busy.map(|route| route.id.to_string()).collect::<Vec<_>>().join(", ");
+    let text = match run.plan.strategy {
+        Strategy::Race => "The first route to pass every check leads".into(),
+        Strategy::Consensus => format!("The ranking waits for {busy}"),
+    };
+    line(text, theme.muted)
+}

@@ -1,0 +1,165 @@
+//! The header and the footer that every screen has.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+
+use super::canvas::{Canvas, padded, take};
+use super::text::{Text, cut, first_rows, line, span, wrap};
+use super::{dialogs, words};
+use crate::app::commands::{self, Action, Scope};
+use crate::app::layer::{Content, Layer, Purpose};
+use crate::app::needs::Need;
+use crate::app::open::{Open, Pane};
+use crate::app::{App, Theme, Toast};
+use crate::model::Stage;
+
+const MAX_TOAST_ROWS: usize = 3;
+
+/// Returns the room between them.
+pub fn draw(canvas: &mut Canvas, mut window: Rect) -> Rect {
+    let (app, theme) = (canvas.app, canvas.theme);
+    header(canvas, take(&mut window, 1));
+
+    let width = usize::from(padded(window, 1).width);
+    let refusal = app.open.as_ref().and_then(|open| open.run()?.refusal.as_ref());
+    let footer = match &app.toast {
+        Some(Toast::Note(note)) => vec![line(note, theme.strong)],
+        // The banner shows a refused landing.
+        Some(Toast::Problem(problem)) if Some(problem) != refusal => {
+            first_rows(wrap(&words::problem(problem, theme), width, 2), MAX_TOAST_ROWS, width)
+        }
+        _ => vec![hints(app, theme, width)],
+    };
+    let height = usize::from(window.height).saturating_sub(footer.len());
+    let body = take(&mut window, height);
+    let mut area = padded(window, 1);
+    match app.layers.last() {
+        Some(Layer::Prompt(prompt)) if prompt.purpose == Purpose::Search => {
+            canvas.line(area, &line("/", theme.accent));
+            area = padded(area, 1);
+            dialogs::field(canvas, area, &prompt.field, true, "");
+        }
+        _ if canvas.covered => {}
+        _ => canvas.lines(area, &footer),
+    }
+    body
+}
+
+fn header(canvas: &mut Canvas, row: Rect) {
+    let (app, theme) = (canvas.app, canvas.theme);
+    canvas.fill(row, theme.dialog);
+    let row = padded(row, 1);
+    let alert = match app.next_need() {
+        _ if !app.connected => line("reconnecting to the supervisor…", theme.warning),
+        None => Line::default(),
+        Some(need) => {
+            let colour = match need {
+                Need::Asking(_) | Need::Inbox(_) => theme.asking,
+                Need::Leader(_) => theme.leader,
+                Need::Flagged(_) | Need::NoWinner(_) => theme.warning,
+            };
+            let key = span(Action::Attend.key(), theme.accent).bold().into();
+            words::joined([line(format!("▲ {need}"), colour), key], " · ", theme)
+        }
+    };
+    let repository = Line::from(span(&app.repository, theme.accent).bold());
+    let left = match app.open.as_ref().and_then(|open| open.task.as_ref()) {
+        None => words::joined([repository, line("photofinish", theme.muted)], " · ", theme),
+        Some(task) => {
+            let facts = match task.run() {
+                Some(run) => {
+                    let time = run.rested.unwrap_or(app.now).since(run.started);
+                    format!("{} · {}", run.plan.strategy, words::clock(time))
+                }
+                None => task.state().to_string(),
+            };
+            let facts = line(facts, theme.muted);
+            // The title gives way, so that the clock stays in view.
+            let others = repository.width() + facts.width() + alert.width() + 8;
+            let title = span(format!("#{} {}", task.id, task.spec.title), theme.strong).bold();
+            let room = usize::from(row.width).saturating_sub(others).max(16);
+            words::joined([repository, cut(&title.into(), room), facts], " · ", theme)
+        }
+    };
+    canvas.ends(row, &left, &alert);
+}
+
+/// As many hints as fit, and always the one for help.
+fn hints(app: &App, theme: &Theme, width: usize) -> Text {
+    let scope = app.scope();
+    let hint = |action: Action| {
+        let command = commands::within(scope).find(|command| command.action == action)?;
+        let keys = match action {
+            Action::Right => format!("{}{}", Action::Left.key(), action.key()),
+            Action::Down => format!("{}{}", Action::Up.key(), action.key()),
+            _ => action.key().into(),
+        };
+        let word =
+            if scope == Scope::LIST && action == Action::Down { "task" } else { command.word };
+        Some(Line::from(words::hint(&keys, word, theme).to_vec()))
+    };
+    if let Some(open) = app.open.as_ref().filter(|open| open.typing) {
+        let label = span(format!(" TYPING TO {} ", open.selected), theme.background);
+        let rest = line("every other key goes to its terminal", theme.muted);
+        let parts =
+            [Some(label.bg(theme.leader).bold().into()), hint(Action::StopTyping), Some(rest)];
+        return words::joined(parts.into_iter().flatten(), "  ", theme);
+    }
+    let help = hint(Action::Help).unwrap_or_default();
+    let mut used = help.width();
+    let fitting = offered(app).into_iter().filter_map(hint).take_while(|hint| {
+        used += hint.width() + 2;
+        used <= width
+    });
+    words::joined(fitting.chain([help]), "  ", theme)
+}
+
+/// The actions worth a hint, the most useful first.
+fn offered(app: &App) -> Vec<Action> {
+    use Action::*;
+    if app.search.is_some() {
+        return vec![NextMatch, PreviousMatch, Search, Back];
+    }
+    match (app.layers.last(), &app.open) {
+        (Some(Layer::Pager(pager)), _) => match &pager.content {
+            Content::Logs { logs, .. } if logs.len() > 1 => vec![Down, Right, Search, Back],
+            _ => vec![Down, Search, Back],
+        },
+        (Some(_), _) => vec![Right, Pick, Viewport, Page, Down, Back, Kill, Feedback],
+        (None, None) if app.listed().is_empty() => vec![NewTask, Quit],
+        (None, None) => vec![Down, Open, NewTask, Attend, Quit],
+        (None, Some(open)) => on_task(open),
+    }
+}
+
+fn on_task(open: &Open) -> Vec<Action> {
+    use Action::*;
+    let Some((run, route)) = open.route() else {
+        return match &open.approval.proposal {
+            _ if open.task.as_ref().is_none_or(|task| task.stage != Stage::Inbox) => {
+                vec![Back, Quit]
+            }
+            Some(Err(_)) => vec![Agents, Reread, Decline, Back, Quit],
+            Some(Ok(proposal)) if proposal.untrusted.is_some() => {
+                vec![Trust, Down, Decline, Back, Quit]
+            }
+            _ => vec![Approve, Agents, Strategy, Decline, Down, Back, Quit],
+        };
+    };
+    if run.end.is_some() {
+        return vec![Right, NextPane, Zoom, Compare, Ledger, Back, Quit, NewTask];
+    }
+    let of_pane = match open.pane {
+        Pane::Terminal if open.top(route.id, Pane::Terminal).is_some() => Bottom,
+        Pane::Terminal if route.is_at_rest() && route.session.is_none() => Feedback,
+        Pane::Terminal => Type,
+        Pane::Diff => Search,
+        Pane::Gates | Pane::Critic => Logs,
+        Pane::Shot => Viewport,
+    };
+    let mut actions = vec![Right, NextPane, of_pane, Zoom, Compare, Kill, Undo, Pick];
+    actions
+        .extend([Feedback, Check, Viewport, Ledger, Back, Quit].iter().filter(|a| **a != of_pane));
+    actions
+}

@@ -1,0 +1,144 @@
+//! Dialogs: the box that they share, prompts, the palette and help.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Color, Modifier, Style, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{Clear, Widget};
+
+use super::canvas::{Canvas, GUTTER, padded, take};
+use super::text::{Text, cell, line, span, wrap};
+use super::{confirm, words};
+use crate::app::commands::{self, Command};
+use crate::app::layer::{Field, Layer, Palette, Prompt, Purpose};
+
+const WIDTH: u16 = 78;
+const EDITOR_ROWS: usize = 8;
+const PALETTE_ROWS: usize = 12;
+const KEYS_WIDTH: usize = 10;
+
+pub fn draw(canvas: &mut Canvas, layer: &Layer) {
+    fade(canvas);
+    match layer {
+        Layer::Prompt(asked) => prompt(canvas, asked),
+        Layer::Confirm(form) => confirm::draw(canvas, form),
+        Layer::Palette(state) => palette(canvas, state),
+        Layer::Help => help(canvas),
+        Layer::Compare | Layer::Pager(_) => {}
+    }
+}
+
+/// Moves all that is drawn most of the way towards the background.
+fn fade(canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let faded = |colour, otherwise| match (colour, theme.background) {
+        (Color::Rgb(r, g, b), Color::Rgb(back_r, back_g, back_b)) => {
+            let mix = |own: u8, back: u8| ((u16::from(own) * 2 + u16::from(back) * 3) / 5) as u8;
+            Color::Rgb(mix(r, back_r), mix(g, back_g), mix(b, back_b))
+        }
+        _ => otherwise,
+    };
+    for cell in &mut canvas.buffer.content {
+        (cell.fg, cell.bg) = (faded(cell.fg, theme.border), faded(cell.bg, theme.background));
+    }
+}
+
+/// The cells that a dialog has for a line of text.
+pub fn text_width(canvas: &Canvas) -> usize {
+    usize::from(WIDTH.min(canvas.buffer.area.width).saturating_sub(2 * GUTTER))
+}
+
+/// Opens a box for so many rows, with keys on its lower border, and returns those rows.
+pub fn open(canvas: &mut Canvas, title: &str, rows: usize, keys: &[(&str, &str)]) -> Rect {
+    let (theme, mut window) = (canvas.theme, canvas.buffer.area);
+    let spare = usize::from(window.height).saturating_sub(rows + 2);
+    // A blank row above and below, where there is room.
+    let margin = usize::from(spare >= 2);
+    take(&mut window, (spare - 2 * margin) * 2 / 5);
+    let area = take(&mut window, rows + 2 + 2 * margin);
+    let area = area.centered_horizontally(Constraint::Length(WIDTH));
+    Clear.render(area, canvas.buffer);
+    canvas.buffer.set_style(area, Style::new().fg(theme.text).bg(theme.dialog));
+    let mut inside =
+        canvas.frame(area, theme.accent, span(title, theme.strong).bold().into(), Line::default());
+    let keys = keys.iter().map(|(key, what)| Line::from(words::hint(key, what, theme).to_vec()));
+    let bottom = Rect { y: area.bottom().saturating_sub(1), height: 1, ..area };
+    canvas.titles(bottom, Line::default(), words::joined(keys, "  ", theme));
+    take(&mut inside, margin);
+    take(&mut inside, rows)
+}
+
+pub fn field(canvas: &mut Canvas, area: Rect, field: &Field, focused: bool, placeholder: &str) {
+    let area = area.intersection(canvas.buffer.area);
+    if area.is_empty() {
+        return;
+    }
+    canvas.buffer.set_style(area, Style::new().fg(canvas.theme.strong));
+    field.editor.render(area, canvas.buffer);
+    if field.editor.is_empty() {
+        canvas.line(area, &line(placeholder, canvas.theme.muted));
+    }
+    if !focused {
+        canvas.buffer.set_style(area, Style::new().remove_modifier(Modifier::REVERSED));
+    }
+}
+
+fn prompt(canvas: &mut Canvas, prompt: &Prompt) {
+    let (title, placeholder, rows, accept) = match prompt.purpose {
+        Purpose::NewTask => (
+            "New task".into(),
+            "What should change? The first line is the title.",
+            EDITOR_ROWS,
+            "review",
+        ),
+        Purpose::Feedback(route) => {
+            (format!("Feedback for {route}"), "What should the agent do next?", EDITOR_ROWS, "send")
+        }
+        Purpose::Agents | Purpose::Search => {
+            ("Agents, one for each route".into(), "Empty: those of the settings", 1, "accept")
+        }
+    };
+    let problem = prompt.problem.iter().map(|problem| words::problem(problem, canvas.theme));
+    let problem: Vec<_> = problem.flat_map(|text| wrap(&text, text_width(canvas), 2)).collect();
+    let mut keys = vec![("Enter", if prompt.sent { "sending…" } else { accept }), ("Esc", "leave")];
+    if rows > 1 {
+        keys.insert(1, ("Ctrl+J", "new line"));
+    }
+    let mut inside = open(canvas, &title, rows + problem.len(), &keys);
+    field(canvas, take(&mut inside, rows), &prompt.field, !prompt.sent, placeholder);
+    canvas.lines(inside, &problem);
+}
+
+fn command_row(canvas: &Canvas, command: &Command) -> Text {
+    let mut row = Line::from(cell(span(command.label(), canvas.theme.accent).bold(), KEYS_WIDTH));
+    row.push_span(span(command.about, canvas.theme.text));
+    row
+}
+
+fn palette(canvas: &mut Canvas, palette: &Palette) {
+    let offered = commands::matching(&palette.query.text(), canvas.app.scope());
+    let keys = [("↑↓", "choose"), ("Enter", "run"), ("Esc", "leave")];
+    let mut inside = open(canvas, "Commands", 2 + PALETTE_ROWS, &keys);
+    field(canvas, take(&mut inside, 1), &palette.query, true, "Type to find a command");
+    take(&mut inside, 1);
+    if offered.is_empty() {
+        canvas.line(inside, &line("No command matches", canvas.theme.muted));
+    }
+    let skipped = (palette.selected + 1).saturating_sub(inside.height.into());
+    for ((at, command), row) in offered.into_iter().enumerate().skip(skipped).zip(inside.rows()) {
+        if at == palette.selected {
+            canvas.fill(row, canvas.theme.selection);
+        }
+        canvas.line(padded(row, 1), &command_row(canvas, command));
+    }
+}
+
+fn help(canvas: &mut Canvas) {
+    let rows: Vec<_> =
+        commands::within(canvas.app.scope()).map(|c| command_row(canvas, c)).collect();
+    let height = rows.len().div_ceil(2);
+    let inside = open(canvas, "Keys", height, &[("Esc", "leave")]);
+    let halves = Layout::horizontal([Constraint::Fill(1); 2]).split(inside);
+    for (half, rows) in halves.iter().zip(rows.chunks(height.max(1))) {
+        canvas.lines(*half, rows);
+    }
+}

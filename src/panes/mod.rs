@@ -1,0 +1,69 @@
+//! Draws the dashboard: state and theme in, cells out. Nothing here does I/O or changes state.
+//!
+//! A frame also returns a [`Drawn`], from which the dashboard learns what is where, and what to
+//! watch, resize and prepare.
+
+mod approval;
+mod banner;
+mod canvas;
+mod chrome;
+mod columns;
+mod compare;
+mod confirm;
+mod critic;
+mod detail;
+mod dialogs;
+mod diff;
+mod gates;
+mod list;
+mod pager;
+mod route;
+mod shot;
+mod terminal;
+mod text;
+mod words;
+
+use ratatui::buffer::Buffer;
+use ratatui::style::Style;
+
+use canvas::Canvas;
+pub use canvas::{Drawn, Region, Target};
+pub use diff::rows as diff_rows;
+
+use crate::app::layer::{Layer, Purpose};
+use crate::app::{App, Theme};
+
+pub fn draw(app: &App, theme: &Theme, buffer: &mut Buffer) -> Drawn {
+    let window = buffer.area;
+    buffer.set_style(window, Style::new().fg(theme.text).bg(theme.background));
+    // A search is typed in the footer, and covers nothing.
+    let dialog = app.layers.last().filter(|layer| match layer {
+        Layer::Prompt(prompt) => prompt.purpose != Purpose::Search,
+        layer => !layer.is_screen(),
+    });
+    let mut canvas =
+        Canvas { app, theme, buffer, covered: dialog.is_some(), drawn: Drawn::default() };
+    let body = chrome::draw(&mut canvas, window);
+
+    let screen = app.layers.iter().rfind(|layer| layer.is_screen());
+    let opened = app.open.as_ref().map(|open| (open, open.run()));
+    match (screen, opened) {
+        (_, None) => list::draw(&mut canvas, body),
+        (Some(Layer::Pager(pager)), Some((open, _))) => pager::draw(&mut canvas, body, open, pager),
+        (_, Some((open, None))) => approval::draw(&mut canvas, body, open),
+        (screen, Some((open, Some(run)))) => {
+            let body = banner::draw(&mut canvas, body, run);
+            if screen.is_some() {
+                compare::draw(&mut canvas, body, open, run);
+            } else if columns::fit(window, run) && !open.zoomed {
+                columns::draw(&mut canvas, body, open, run);
+            } else {
+                detail::draw(&mut canvas, body, open, run);
+            }
+        }
+    }
+    if let Some(layer) = dialog {
+        dialogs::draw(&mut canvas, layer);
+    }
+    canvas.drawn
+}
