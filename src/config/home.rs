@@ -34,7 +34,8 @@ impl Home {
 
     /// Makes the folder, for this user alone.
     pub fn create(&self) -> Result<()> {
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
+        let make = |name| DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(name));
+        let made = ["trusted", "terminals", "scratch"].into_iter().try_for_each(make);
         made.with_context(|| format!("cannot make {}", self.0.display()))
     }
 
@@ -68,8 +69,18 @@ impl Home {
         self.0.join("worktrees").join(route.to_string())
     }
 
-    pub fn proving(&self, slot: usize) -> PathBuf {
-        self.0.join("proving").join(slot.to_string())
+    pub fn proving(&self, name: &str) -> PathBuf {
+        self.0.join("proving").join(name)
+    }
+
+    /// Apart from the records, which critics are pointed at: it holds the builder's own account.
+    pub fn tape(&self, route: RouteId) -> PathBuf {
+        self.0.join("terminals").join(route.to_string())
+    }
+
+    /// For what no later supervisor needs.
+    pub fn scratch(&self) -> PathBuf {
+        self.0.join("scratch")
     }
 
     /// Logs, prompts and pictures. Clients may ask for any file under it.

@@ -64,7 +64,15 @@ impl Project {
 
     /// The repository's settings as they are now, whether or not they have been accepted.
     pub fn repository_settings(&self) -> Result<Option<Untrusted>, Problem> {
-        Ok(self.repository_file()?.as_ref().map(Untrusted::of))
+        let settings = Settings(Vec::from_iter(self.repository_file()?));
+        settings.gates()?;
+        settings.shots()?;
+        Ok(settings.0.first().map(Untrusted::of))
+    }
+
+    pub fn ensure_trusted(&self) -> Result<(), Problem> {
+        self.repository_settings()?;
+        self.settings()?.1.map_or(Ok(()), |untrusted| Err(untrusted.refusal()))
     }
 
     /// The variables that this command would give a task. Settings that cannot be used add none.

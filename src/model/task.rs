@@ -98,6 +98,10 @@ pub struct TaskSummary {
 }
 
 impl Task {
+    pub fn unknown(id: TaskId) -> Problem {
+        Problem::usage(format!("there is no task {id}")).hint("`photofinish status` lists them")
+    }
+
     pub fn run(&self) -> Option<&Run> {
         match &self.stage {
             Stage::Approved(run) => Some(run),

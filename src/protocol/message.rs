@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Frame;
 use super::screen::{DefaultColours, Input, LineNumber, Size};
 use crate::model::{
-    Diff, DiffStat, Entry, Order, Problem, RouteId, Spec, Task, TaskId, TaskSummary,
+    Diff, DiffStat, Entry, Order, Problem, Route, RouteId, Spec, Task, TaskId, TaskSummary,
 };
 use crate::workers::process::Environment;
 
@@ -82,6 +82,15 @@ pub struct Status {
     pub tasks: Vec<Arc<Task>>,
     /// The size of the live diff, for the routes that have one.
     pub live: BTreeMap<RouteId, DiffStat>,
+}
+
+impl Status {
+    /// The size of a route's change: live while the agent has the files, else as last saved.
+    pub fn stat(&self, route: &Route) -> Option<DiffStat> {
+        let saved = route.snapshot.as_ref().map(|snapshot| snapshot.stat);
+        let live = self.live.get(&route.id).copied();
+        if route.is_in_agents_hands() { live.or(saved) } else { saved.or(live) }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,6 +1,8 @@
 //! All that touches the outside. Workers measure and act; they never decide.
 
+pub mod agents;
 pub mod camera;
 pub mod git;
 pub mod process;
+pub mod prompts;
 pub mod pty;

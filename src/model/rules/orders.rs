@@ -181,6 +181,7 @@ fn restore(run: &mut Run, id: RouteId, journal: &mut Journal) -> Result<(), Prob
         _ => return Err(Problem::new(format!("{id} is {}, not killed", route.state()))),
     };
     journal.person(id, "restored", "");
+    route.trouble = None;
     route.enter(Phase::Queued(next));
     if run.end == Some(End::Closed) {
         run.end = None;

@@ -49,14 +49,19 @@ pub fn stat<'a>(changes: impl IntoIterator<Item = &'a Changed>) -> DiffStat {
 
 /// How the index of `place` differs from a tree or commit.
 pub fn staged(place: &Place, since: &str) -> Result<Vec<Changed>> {
-    let output = place
-        .git(["diff-index", "--cached", "--raw", "--numstat", "--no-abbrev", "-z", "-M"])
-        .config("core.bigFileThreshold", MAX_COUNTED)
-        .arg("--ignore-submodules=none")
-        .arg(since)
-        .arg("--")
-        .bytes()?;
-    parse(&output).context("cannot read what git diff-index printed")
+    differences(place, ["diff-index", "--cached"], &[since])
+}
+
+/// How one tree or commit differs from another.
+pub fn between(place: &Place, from: &str, to: &str) -> Result<Vec<Changed>> {
+    differences(place, ["diff-tree", "-r"], &[from, to])
+}
+
+fn differences(place: &Place, command: [&str; 2], trees: &[&str]) -> Result<Vec<Changed>> {
+    let format = ["--raw", "--numstat", "--no-abbrev", "-z", "-M", "--ignore-submodules=none"];
+    let args = command.into_iter().chain(format).chain(trees.iter().copied()).chain(["--"]);
+    let output = place.git(args).config("core.bigFileThreshold", MAX_COUNTED).bytes()?;
+    parse(&output).with_context(|| format!("cannot read what git {} printed", command[0]))
 }
 
 /// Git prints a raw record for each file, and then the line counts in the same order.
@@ -116,9 +121,18 @@ pub fn ignored(place: &Place) -> Result<Vec<PathBuf>> {
 impl Repo {
     /// A patch that `git apply` takes.
     pub fn patch(&self, from: &CommitId, to: &CommitId) -> Result<Vec<u8>> {
-        let args =
-            ["diff-tree", "-p", "-M", "--binary", "--full-index", "--ignore-submodules=none"];
-        let diff = self.store().git(args).arg(from.as_str()).arg(to.as_str()).arg("--");
+        self.patch_with(&["--binary", "--full-index"], from, to)
+    }
+
+    /// A patch for reading, in which binary files are only named.
+    pub fn readable_patch(&self, from: &CommitId, to: &CommitId) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.patch_with(&[], from, to)?).into_owned())
+    }
+
+    fn patch_with(&self, options: &[&str], from: &CommitId, to: &CommitId) -> Result<Vec<u8>> {
+        let args = ["diff-tree", "-p", "-M", "--ignore-submodules=none"];
+        let diff = self.store().git(args.into_iter().chain(options.iter().copied()));
+        let diff = diff.arg(from.as_str()).arg(to.as_str()).arg("--");
         let Some(output) = diff.at_most(MAX_PATCH)? else {
             let hint =
                 format!("Write it with `git diff --binary {} {}`.", from.short(), to.short());

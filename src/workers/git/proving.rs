@@ -75,6 +75,15 @@ impl Repo {
         self.fill(checkout, commit.as_str(), shared.as_deref())
     }
 
+    /// A commit of `tree` right on top of `parent`, which tells nothing of how it came about.
+    pub fn squashed(&self, tree: &TreeId, parent: &CommitId) -> Result<CommitId> {
+        self.own_commit(tree, parent, &[], "The change under review\n")
+    }
+
+    pub fn clear_ignored(&self, path: &Path) -> Result<()> {
+        self.whole_checkout(path)?.place.git(["clean", "-ffdxq"]).run()
+    }
+
     /// The tracked or unignored paths that differ from the checkout's `HEAD`.
     pub fn written(&self, path: &Path) -> Result<Vec<String>> {
         let checkout = self.whole_checkout(path)?;

@@ -1,8 +1,14 @@
 //! Starting and ending child processes.
 
+mod capture;
+pub mod channel;
+mod child;
 mod environment;
 mod launch;
+pub mod platform;
 pub mod socket;
 
+pub use capture::{Captured, Output, excerpt};
+pub use child::{Child, Hold, Keeper};
 pub use environment::Environment;
 pub use launch::{Env, Launch};

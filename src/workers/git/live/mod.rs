@@ -12,9 +12,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use self::events::{Hints, Inbox};
+use self::render::Row;
 use self::tracker::Tracker;
+use super::changes::{Changed, between};
 use super::{Repo, Worktree};
-use crate::model::Diff;
+use crate::model::{Diff, Snapshot};
 
 /// An editor's save is several events. This lets them all arrive.
 const SETTLE: Duration = Duration::from_millis(5);
@@ -33,6 +35,15 @@ pub struct DiffWatch {
 }
 
 impl Repo {
+    /// What the live diff showed when this snapshot was taken.
+    pub fn diff(&self, snapshot: &Snapshot) -> Result<Diff> {
+        let changes = between(&self.store(), snapshot.fork.as_str(), snapshot.tree.as_str())?;
+        let row = |changed: Changed| (changed.path.clone(), Row { changed, shown: None });
+        let mut rows = changes.into_iter().map(row).collect();
+        render::draw(&mut rows, &self.objects()?, |_| true)?;
+        Ok(render::diff(&rows, None))
+    }
+
     /// Calls `on_change` before it returns, and then from a thread whenever the content changes.
     pub fn watch(
         &self,

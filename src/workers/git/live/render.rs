@@ -8,12 +8,13 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use git2::{DiffLineType, DiffOptions, Patch};
 
-use crate::model::{Body, Change, DiffLine, FileDiff, Hunk, LineKind};
+use crate::model::{Body, Change, Diff, DiffLine, FileDiff, Hunk, LineKind};
 use crate::workers::git::changes::Changed;
+use crate::workers::git::changes::stat;
 use crate::workers::git::objects::{Entry, GITLINK, Objects, SYMLINK};
 
 /// Together these keep a route's diff to a few megabytes, and are more than anyone reads.
-pub const MAX_FILES: usize = 1000;
+const MAX_FILES: usize = 1000;
 pub const MAX_LINES: usize = 20_000;
 const MAX_LINE_BYTES: usize = 500;
 const MAX_FILE_BYTES: usize = 2 << 20;
@@ -34,6 +35,23 @@ fn line_count(file: &FileDiff) -> usize {
     match &file.body {
         Body::Hunks(hunks) => hunks.iter().map(|hunk| hunk.lines.len()).sum(),
         Body::Note(_) => 0,
+    }
+}
+
+/// The drawn rows, with `notice` and a word on what is not shown.
+pub fn diff(rows: &BTreeMap<PathBuf, Row>, notice: Option<String>) -> Diff {
+    let shown = || rows.values().flat_map(|row| &row.shown);
+    let mut sentences = Vec::from_iter(notice);
+    if rows.len() > MAX_FILES {
+        sentences.push(format!("Only the first {MAX_FILES} of {} files are shown.", rows.len()));
+    }
+    if shown().any(|shown| shown.crowded_out) {
+        sentences.push("Some files have too many lines to show.".into());
+    }
+    Diff {
+        files: shown().map(|shown| shown.file.clone()).collect(),
+        stat: stat(rows.values().map(|row| &row.changed)),
+        notice: (!sentences.is_empty()).then(|| sentences.join(" ")),
     }
 }
 

@@ -12,9 +12,9 @@ use anyhow::Result;
 
 use super::events::{Hints, Inbox};
 use super::folders::{Folders, matching_ignore_rules};
-use super::render::{self, MAX_FILES, Row};
+use super::render::{self, Row};
 use crate::model::{CommitId, Diff};
-use crate::workers::git::changes::{Changed, staged, stat};
+use crate::workers::git::changes::{Changed, staged};
 use crate::workers::git::checkout::Checkout;
 use crate::workers::git::objects::{Entry, GITLINK};
 use crate::workers::git::stage::{Keep, PrivateIndex, is_plain, is_seeded};
@@ -85,12 +85,7 @@ impl Tracker {
     }
 
     pub fn diff(&self) -> Diff {
-        let shown = self.rows.values().filter_map(|row| row.shown.as_ref());
-        Diff {
-            files: shown.map(|shown| shown.file.clone()).collect(),
-            stat: stat(self.rows.values().map(|row| &row.changed)),
-            notice: self.notice(),
-        }
+        render::diff(&self.rows, self.notice())
     }
 
     fn notice(&self) -> Option<String> {
@@ -99,15 +94,6 @@ impl Tracker {
             sentences.push(format!("This diff may be out of date: {failure}."));
         } else if !self.folders.complete {
             sentences.push("The system cannot watch every folder, so this diff may lag.".into());
-        }
-        if self.rows.len() > MAX_FILES {
-            sentences.push(format!(
-                "Only the first {MAX_FILES} of {} files are shown.",
-                self.rows.len()
-            ));
-        }
-        if self.rows.values().flat_map(|row| &row.shown).any(|shown| shown.crowded_out) {
-            sentences.push("Some files have too many lines to show.".into());
         }
         if !self.left_out.is_empty() {
             let names = files::list(self.left_out.keys());

@@ -1,0 +1,229 @@
+//! The one place where tasks change: through the rules, into the ledger, and out to the jobs.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use anyhow::{Result, bail};
+use tokio::sync::watch;
+
+use super::browser::SharedBrowser;
+use super::ledger::Ledger;
+use super::pool::Pool;
+use super::roster::Roster;
+use super::views::Views;
+use crate::config::Home;
+use crate::model::{
+    Event, Job, Journal, Order, Problem, Run, Spec, Task, TaskId, TaskState, TaskSummary,
+    Timestamp, admissions,
+};
+use crate::workers::git::Repo;
+use crate::workers::process::{Env, Environment, Keeper};
+
+pub struct Hub {
+    pub home: Home,
+    pub keeper: Keeper,
+    pub ledger: Ledger,
+    pub roster: Roster,
+    pub views: Views,
+    pub pool: Pool,
+    pub browser: SharedBrowser,
+    common_dir: PathBuf,
+    /// The open tasks, and the others that have been asked for.
+    tasks: RefCell<BTreeMap<TaskId, Arc<Task>>>,
+    /// Read when first asked for, and kept current from then on.
+    list: RefCell<Option<Arc<Vec<TaskSummary>>>>,
+    environments: RefCell<BTreeMap<TaskId, Arc<Environment>>>,
+    changed: watch::Sender<()>,
+    stopping: Cell<bool>,
+}
+
+impl Hub {
+    pub async fn open(home: Home, common_dir: &Path, keeper: Keeper) -> Result<Rc<Self>> {
+        let ledger = Ledger::open(&home.ledger())?;
+        let tasks = ledger.open_tasks()?.into_iter().map(|task| (task.id, Arc::new(task)));
+        let hub = Rc::new(Self {
+            tasks: RefCell::new(tasks.collect()),
+            environments: RefCell::new(postcard::from_bytes(&keeper.recall()?).unwrap_or_default()),
+            common_dir: common_dir.into(),
+            list: RefCell::default(),
+            changed: watch::Sender::new(()),
+            stopping: Cell::new(false),
+            roster: Roster::default(),
+            views: Views::default(),
+            pool: Pool::default(),
+            browser: SharedBrowser::default(),
+            home,
+            keeper,
+            ledger,
+        });
+        hub.roster.adopt(hub.keeper.orphans()?, &hub.wanted_jobs()).await;
+        hub.follow_through();
+        Ok(hub)
+    }
+
+    pub fn close(&self) {
+        if let Err(error) = self.ledger.checkpoint() {
+            tracing::warn!("{error:#}");
+        }
+    }
+
+    /// Marked when a task, a diff or the set of jobs has changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    pub fn announce(&self) {
+        self.changed.send_replace(());
+    }
+
+    pub async fn until(&self, holds: impl Fn() -> bool) {
+        let _ = self.changes().wait_for(|()| holds()).await;
+    }
+
+    pub fn task(&self, id: TaskId) -> Result<Arc<Task>> {
+        if let Some(task) = self.tasks.borrow().get(&id) {
+            return Ok(Arc::clone(task));
+        }
+        let task = Arc::new(self.ledger.task(id)?.ok_or_else(|| Task::unknown(id))?);
+        self.tasks.borrow_mut().insert(id, Arc::clone(&task));
+        Ok(task)
+    }
+
+    /// Every task that may have jobs, and some others.
+    pub fn loaded_tasks(&self) -> Vec<Arc<Task>> {
+        self.tasks.borrow().values().cloned().collect()
+    }
+
+    pub fn list(&self) -> Result<Arc<Vec<TaskSummary>>> {
+        let mut list = self.list.borrow_mut();
+        match &*list {
+            Some(list) => Ok(Arc::clone(list)),
+            None => Ok(Arc::clone(list.insert(Arc::new(self.ledger.summaries()?)))),
+        }
+    }
+
+    /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.
+    pub fn add(self: &Rc<Self>, spec: Spec, highest_ref: u32) -> Result<Arc<Task>> {
+        let mut journal = journal();
+        let id = TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1));
+        let task = Task::add(id, spec, &mut journal);
+        self.ledger.store(Some(&task), &journal.entries)?;
+        self.publish(task);
+        self.task(id)
+    }
+
+    /// Carries out a person's order, or changes nothing.
+    pub fn obey(self: &Rc<Self>, id: TaskId, order: Order, env: Option<Environment>) -> Result<()> {
+        if self.is_stopping() && order != Order::Stop {
+            bail!(Problem::new("photofinish is stopping").hint("try again in a moment"));
+        }
+        let (mut task, mut journal) = (Task::clone(&*self.task(id)?), journal());
+        task.obey(order, &mut journal)?;
+        self.ledger.store(Some(&task), &journal.entries)?;
+        if let Some(environment) = env.filter(|_| task.run().is_some()) {
+            self.supply(id, environment);
+        }
+        self.publish(task);
+        Ok(())
+    }
+
+    /// Takes a job's report. What has happened cannot be refused, so it counts even if it cannot
+    /// be stored; the next write that succeeds stores it.
+    pub fn observe(self: &Rc<Self>, job: Job, event: Event) {
+        let Ok(before) = self.task(job.task()) else { return };
+        let (mut task, mut journal) = (Task::clone(&before), journal());
+        task.observe(job, event, &mut journal);
+        if task != *before {
+            self.store_anyway(&task, &journal);
+            self.publish(task);
+        }
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.get()
+    }
+
+    pub fn stop(self: &Rc<Self>) -> Result<()> {
+        self.stopping.set(true);
+        self.loaded_tasks().iter().try_for_each(|task| self.obey(task.id, Order::Stop, None))
+    }
+
+    /// Until a command supplies one, a task has that of the command that started the supervisor.
+    pub fn environment(&self, task: TaskId) -> Arc<Environment> {
+        let own = || Arc::new(Environment { common: Env::current(), ..Environment::default() });
+        self.environments.borrow().get(&task).cloned().unwrap_or_else(own)
+    }
+
+    pub fn repo(&self, task: TaskId, run: &Run) -> Repo {
+        let env = self.environment(task).common.clone();
+        Repo::at(run.plan.origin.checkout.as_ref(), &self.common_dir, env)
+    }
+
+    /// The repository, for what concerns no task and no checkout.
+    pub fn bare_repo(&self) -> Repo {
+        Repo::at(&self.common_dir, &self.common_dir, Env::current())
+    }
+
+    fn supply(&self, task: TaskId, environment: Environment) {
+        let mut environments = self.environments.borrow_mut();
+        if environments.contains_key(&task) {
+            return;
+        }
+        let is_open = |task: &Arc<Task>| !task.is_settled() || task.state() == TaskState::Deciding;
+        environments.retain(|id, _| self.tasks.borrow().get(id).is_some_and(is_open));
+        environments.insert(task, Arc::new(environment));
+        let memory = postcard::to_stdvec(&*environments).map_err(anyhow::Error::from);
+        if let Err(error) = memory.and_then(|memory| self.keeper.remember(memory)) {
+            tracing::warn!("{error:#}");
+        }
+    }
+
+    fn store_anyway(&self, task: &Task, journal: &Journal) {
+        if let Err(error) = self.ledger.store(Some(task), &journal.entries) {
+            tracing::error!("task {}: {error:#}", task.id);
+        }
+    }
+
+    fn publish(self: &Rc<Self>, task: Task) {
+        self.keep(task);
+        self.follow_through();
+    }
+
+    fn keep(&self, task: Task) {
+        if let Some(list) = self.list.borrow_mut().as_mut() {
+            let summary = task.summary();
+            match list.binary_search_by_key(&task.id, |row| row.id) {
+                Ok(index) if list[index] == summary => {}
+                Ok(index) => Arc::make_mut(list)[index] = summary,
+                Err(index) => Arc::make_mut(list).insert(index, summary),
+            }
+        }
+        self.tasks.borrow_mut().insert(task.id, Arc::new(task));
+    }
+
+    /// Admits the routes that there is room for, and brings the jobs in line with the state.
+    fn follow_through(self: &Rc<Self>) {
+        let admitted = admissions(self.tasks.borrow().values().map(Arc::as_ref));
+        for routes in admitted.chunk_by(|a, b| a.task == b.task) {
+            let mut task = Task::clone(&self.tasks.borrow()[&routes[0].task]);
+            routes.iter().for_each(|route| task.admit(*route));
+            self.store_anyway(&task, &journal());
+            self.keep(task);
+        }
+        self.roster.reconcile(self, &self.wanted_jobs());
+        self.announce();
+    }
+
+    fn wanted_jobs(&self) -> Vec<Job> {
+        self.tasks.borrow().values().flat_map(|task| task.jobs()).collect()
+    }
+}
+
+pub fn journal() -> Journal {
+    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Journal::new(Timestamp(i64::try_from(since_epoch.as_millis()).unwrap_or(i64::MAX)))
+}

@@ -1,0 +1,127 @@
+//! Builds the winner's one commit in a proving checkout, and then moves the destination to it.
+
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, bail};
+
+use super::context::Context;
+use super::proving::Proving;
+use super::workspace;
+use crate::model::{Candidate, CommitId, Event, Exit, Landing, Outcome, Problem, RouteId, Spec};
+use crate::workers::git::Repo;
+use crate::workers::process::{Launch, excerpt};
+use crate::workers::pty::Terminal;
+
+/// Time for hooks to run, and for a person to come and type a passphrase.
+const COMMIT_TIMEOUT: Duration = Duration::from_mins(10);
+/// How much of the spec goes into the commit message.
+const MESSAGE_BYTES: usize = 4000;
+const QUOTED_LINES: usize = 12;
+
+pub async fn commit(context: &Context, id: RouteId) -> Result<()> {
+    // If the files have changed since they were checked, this report cancels the landing.
+    workspace::snapshot(context, id).await?;
+    let task = context.task()?;
+    let (run, route) = task.route(id)?;
+    let Some(landing) = &run.landing else { return Ok(()) };
+    let (repo, of) = (context.repo(run), landing.clone());
+    let parent =
+        context.blocking(move || repo.check_landing(&of.snapshot, &of.destination)).await?;
+
+    let proving = Proving::lease(context, run, Some(route)).await?;
+    let (on, snapshot) = (parent.clone(), landing.snapshot.clone());
+    let stage = move |repo: &Repo, path: &_| repo.stage_landing(path, &on, &snapshot);
+    let tree = proving.git(stage.clone()).await?;
+    // Hooks need the dependencies, as gates do.
+    let (merged, on) = (tree.clone(), parent.clone());
+    let merged = proving.git(move |repo, _| repo.squashed(&merged, &on)).await?;
+    let moved = format!("merged with the newer commits of {}", landing.destination.branch());
+    check(&proving, landing, &merged, (tree != landing.snapshot.tree).then_some(&moved)).await?;
+    proving.git(stage).await?;
+
+    let message = proving.records.join("message");
+    std::fs::write(&message, commit_message(&task.spec))?;
+    let launch = proving.git(move |repo, path| repo.commit_launch(path, &message)).await?;
+    run_commit(context, id, Launch { env: proving.env()?.0, ..launch }).await?;
+    let (commit, committed_tree) = proving.git(Repo::head).await?;
+    if committed_tree != tree {
+        check(&proving, landing, &commit, Some("as a commit hook changed it")).await?;
+    }
+    context.report(Event::Committed(Candidate { parent, commit }));
+    Ok(())
+}
+
+pub async fn advance(context: &Context, id: RouteId) -> Result<()> {
+    let task = context.task()?;
+    let (run, _) = task.route(id)?;
+    let Landing { destination, candidate, .. } =
+        run.landing.clone().context("nothing is landing")?;
+    let Candidate { parent, commit } = candidate.context("the landing has no commit")?;
+    let repo = context.repo(run);
+    context.blocking(move || repo.advance(&destination, &parent, &commit)).await?;
+    context.report(Event::Advanced);
+    Ok(())
+}
+
+/// Checks `commit` out, and runs the gates if its tree `differs` from the one that was judged.
+async fn check(
+    proving: &Proving<'_>,
+    landing: &Landing,
+    commit: &CommitId,
+    differs: Option<&str>,
+) -> Result<()> {
+    let failed_setup = proving.check_out(commit).await?;
+    let Some(how) = differs else { return Ok(()) };
+    let id = landing.route;
+    let refuse = |what: &str, outcome: &Outcome| {
+        let lines: Vec<_> = outcome.tail.lines().collect();
+        let said = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n");
+        Problem::new(format!("{what} fails on {id} {how}\n{said}").trim_end()).hint(format!(
+            "ask the agent to mend it with `photofinish send {id}`, or land with `--branch NAME`"
+        ))
+    };
+    // An override covers the failures that the person saw, and no new ones.
+    let seen = proving.run.route(id).and_then(|route| route.current_evidence());
+    let seen = seen.filter(|_| landing.overridden.is_some()).map(|evidence| &evidence.measures);
+    match failed_setup {
+        Some(_) if seen.is_some_and(|seen| seen.failed_setup.is_some()) => return Ok(()),
+        Some(outcome) => bail!(refuse("setup", &outcome)),
+        None => {}
+    }
+    for (index, gate) in proving.run.plan.gates.iter().enumerate() {
+        let was_red = seen.and_then(|seen| seen.gates.get(index)).is_some_and(|o| !o.passed());
+        if gate.required
+            && !was_red
+            && let outcome = proving.gate(index, gate, commit).await?
+            && !outcome.passed()
+        {
+            bail!(refuse(&format!("gate {}", gate.name), &outcome));
+        }
+    }
+    Ok(())
+}
+
+async fn run_commit(context: &Context, id: RouteId, launch: Launch) -> Result<()> {
+    struct Shown<'a>(&'a Context, RouteId);
+    impl Drop for Shown<'_> {
+        fn drop(&mut self) {
+            self.0.hub.set_landing_terminal(self.1, None);
+        }
+    }
+
+    let terminal = Terminal::unrecorded(context.hub.terminal(id)?.size());
+    context.hub.set_landing_terminal(id, Some(terminal.clone()));
+    let _shown = Shown(context, id);
+    let exit = context.run_in(&terminal, launch, COMMIT_TIMEOUT).await?;
+    if exit != Exit::Code(0) {
+        let what = format!("git commit failed ({exit})\n{}", terminal.tail(QUOTED_LINES));
+        bail!(Problem::new(what.trim_end()).hint("nothing was landed; mend that, then pick again"));
+    }
+    Ok(())
+}
+
+fn commit_message(spec: &Spec) -> String {
+    let (first, rest) = spec.text.split_once('\n').unwrap_or((&spec.text, ""));
+    let body = if first.ends_with(&spec.title) { rest } else { &spec.text };
+    format!("{}\n\n{}\n", spec.title, crate::model::plain(&excerpt(body.trim(), MESSAGE_BYTES)))
+}

@@ -1,0 +1,45 @@
+//! What each job does. A job gathers the workers that it needs and reports events; it may be
+//! cancelled at any `await`, and started again after a crash.
+
+mod agent;
+mod context;
+mod land;
+mod measure;
+mod proving;
+mod review;
+mod shots;
+mod watch;
+mod workspace;
+
+use std::panic::AssertUnwindSafe;
+
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
+
+pub use self::context::{Context, worktree};
+use crate::model::{Duty, Event, Job};
+
+pub async fn run(context: Context) {
+    let outcome = AssertUnwindSafe(perform(&context)).catch_unwind().await;
+    let log = context.hub.home.log();
+    let panicked = |_| Err(anyhow!("an internal error, which {} describes", log.display()));
+    if let Err(error) = outcome.unwrap_or_else(panicked) {
+        tracing::warn!("{:?}: {error:#}", context.job);
+        context.report(Event::Broke(error.into()));
+    }
+}
+
+async fn perform(context: &Context) -> Result<()> {
+    let Job::Route(route, duty, _) = context.job else { return measure::base(context).await };
+    match duty {
+        Duty::Prepare => workspace::prepare(context, route).await,
+        Duty::Watch => watch::watch(context, route).await,
+        Duty::Agent => agent::attend(context, route).await,
+        Duty::Snapshot | Duty::Save => workspace::snapshot(context, route).await,
+        Duty::Measure => measure::route(context, route).await,
+        Duty::Review { critic, asked } => review::review(context, route, critic, asked).await,
+        Duty::Retire { remove } => workspace::retire(context, route, remove).await,
+        Duty::Commit => land::commit(context, route).await,
+        Duty::Advance => land::advance(context, route).await,
+    }
+}

@@ -1,0 +1,176 @@
+//! A proving checkout in use: one commit, its own dependencies, and commands run in it.
+
+use std::cell::RefCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+
+use super::context::Context;
+use crate::model::{CommitId, Gate, Outcome, Route, Run, plain};
+use crate::workers::git::Repo;
+use crate::workers::process::channel::Wiring;
+use crate::workers::process::{Env, Launch};
+
+/// Installing dependencies may take long, but not for ever.
+pub const SETUP_TIMEOUT: Duration = Duration::from_mins(30);
+/// What the task's state keeps of a log, for panes and for telling failures apart.
+const TAIL_BYTES: usize = 3000;
+/// Enough written files to show what a gate does.
+const MAX_WRITTEN: usize = 20;
+
+pub struct Proving<'a> {
+    pub context: &'a Context,
+    pub run: &'a Run,
+    pub repo: Repo,
+    pub path: PathBuf,
+    pub records: PathBuf,
+    /// `None` for the base.
+    route: Option<&'a Route>,
+    /// What setup wrote that nothing ignores, which is not held against the gates.
+    from_setup: RefCell<Vec<String>>,
+}
+
+impl<'a> Proving<'a> {
+    /// Waits for a checkout to be free.
+    pub async fn lease(
+        context: &'a Context,
+        run: &'a Run,
+        route: Option<&'a Route>,
+    ) -> Result<Self> {
+        let slot = context.lease(&context.hub.pool.proving, run.plan.limits.checks).await;
+        Ok(Self {
+            path: context.hub.home.proving(&slot.to_string()),
+            records: context.records("checks")?,
+            repo: context.repo(run),
+            from_setup: RefCell::default(),
+            context,
+            run,
+            route,
+        })
+    }
+
+    /// Calls git, off this thread, with the checkout's path.
+    pub async fn git<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&Repo, &Path) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (repo, path) = (self.repo.clone(), self.path.clone());
+        self.context.blocking(move || call(&repo, &path)).await
+    }
+
+    /// With a port of its own each time: the agent's own dev server must not be what answers.
+    pub fn env(&self) -> Result<(Env, u16)> {
+        let (context, port) = (self.context, self.context.free_port()?);
+        Ok((context.child_env(context.common_env(), self.route, &self.path, port), port))
+    }
+
+    /// Makes the checkout hold exactly `commit`, seeded and set up. Returns a setup that failed.
+    pub async fn check_out(&self, commit: &CommitId) -> Result<Option<Outcome>> {
+        let (plan, commit) = (&self.run.plan, commit.clone());
+        let (copy, setup) = (plan.copy.clone(), plan.setup.clone());
+        let stamp = self.git(move |repo, path| reset(repo, path, &commit, &copy, setup.as_deref()));
+        self.from_setup.take();
+        let Some(stamp) = stamp.await? else { return Ok(None) };
+        if let Some(setup) = &plan.setup {
+            let outcome = self.command(setup, self.env()?.0, SETUP_TIMEOUT, "setup").await?;
+            if !outcome.passed() {
+                return Ok(Some(outcome));
+            }
+            self.from_setup.replace(self.git(Repo::written).await?);
+        }
+        // The next reset discards what is not ignored, and such a setup then has to run again.
+        if self.from_setup.borrow().is_empty() {
+            fs::write(stamp_file(&self.path), stamp)?;
+        }
+        Ok(None)
+    }
+
+    /// Runs a gate on `commit`, and discards what it wrote, so that it cannot help the next one.
+    pub async fn gate(&self, index: usize, gate: &Gate, commit: &CommitId) -> Result<Outcome> {
+        let name = format!("gate-{}", index + 1);
+        let mut outcome = self.command(&gate.run, self.env()?.0, gate.timeout, &name).await?;
+        let after = self.git(|repo, path| Ok((repo.written(path)?, repo.head(path)?.0))).await;
+        let (mut wrote, head) = after.map_or((Vec::new(), None), |(w, head)| (w, Some(head)));
+        wrote.retain(|path| !self.from_setup.borrow().contains(path));
+        if !wrote.is_empty() || head.as_ref() != Some(commit) {
+            self.check_out(commit).await?;
+        }
+        wrote.truncate(MAX_WRITTEN);
+        outcome.wrote = wrote;
+        Ok(outcome)
+    }
+
+    pub async fn command(
+        &self,
+        line: &str,
+        env: Env,
+        limit: Duration,
+        log: &str,
+    ) -> Result<Outcome> {
+        let began = Instant::now();
+        let child = self.context.capture(Launch::shell(line, &self.path, env), Wiring::Merged)?;
+        let output = child.finish(limit).await?;
+        let (exit, took, log) =
+            (output.exit, began.elapsed(), self.records.join(format!("{log}.log")));
+        self.git(move |_, checkout| {
+            let text = without_path(&output.streams.concat(), checkout);
+            fs::write(&log, &text)?;
+            Ok(Outcome { exit, took, log, tail: tail(&text), wrote: Vec::new() })
+        })
+        .await
+    }
+}
+
+/// Beside the checkout, since the checkout itself is reset.
+fn stamp_file(checkout: &Path) -> PathBuf {
+    checkout.with_extension("setup")
+}
+
+/// Resets and seeds the checkout. If setup has to run, returns the stamp to write after it.
+fn reset(
+    repo: &Repo,
+    path: &Path,
+    commit: &CommitId,
+    copy: &[String],
+    setup: Option<&str>,
+) -> Result<Option<String>> {
+    let mut seeds = repo.seeds(copy)?;
+    let recipe = hex::encode(Sha256::digest(format!("{setup:?} {seeds:?}")));
+    let stamp = format!("{recipe} {}", repo.manifests(commit)?);
+    let old = fs::read_to_string(stamp_file(path)).ok().filter(|_| path.join(".git").exists());
+    // Another recipe's seeds and dependencies must not help this one.
+    if old.as_ref().is_some_and(|old| !old.starts_with(&recipe)) {
+        repo.remove_checkout(path)?;
+    }
+    repo.prove(path, commit)?;
+    let is_set_up = old.as_ref() == Some(&stamp);
+    if is_set_up {
+        // Seeded folders are dependencies, which setup may have added to since.
+        seeds.retain(|seed| !path.join(seed).is_dir());
+    } else {
+        fs::write(stamp_file(path), &recipe)?;
+    }
+    repo.seed(path, &seeds)?;
+    Ok((!is_set_up).then_some(stamp))
+}
+
+/// An agent that saw the checkout's path would go and edit the files there.
+pub fn without_path(text: &str, checkout: &Path) -> String {
+    let real = checkout.canonicalize().unwrap_or_else(|_| checkout.into());
+    [&real, checkout].iter().map(|path| path.to_string_lossy()).fold(text.into(), |text, path| {
+        text.replace(&format!("file://{path}/"), "")
+            .replace(&format!("{path}/"), "")
+            .replace(&*path, ".")
+    })
+}
+
+pub fn tail(text: &str) -> String {
+    let text = text.trim_end();
+    let (before, last) =
+        text.split_at(text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES)));
+    let whole_lines = last.split_once('\n').filter(|_| !before.is_empty()).map(|(_, rest)| rest);
+    plain(whole_lines.unwrap_or(last))
+}

@@ -1,0 +1,106 @@
+//! Brings up the site of a proving checkout, and shoots each page at each viewport.
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::proving::{Proving, tail, without_path};
+use crate::model::{CameraFault, Shot, ShotSource, Shots};
+use crate::workers::camera::{BrokenPage, Camera, StaticSite, collect, wait_for_server};
+use crate::workers::process::Launch;
+use crate::workers::process::channel::Wiring;
+
+pub async fn take(
+    proving: &Proving<'_>,
+    settings: &Shots,
+    report: impl Fn(Shot),
+) -> Result<(), CameraFault> {
+    let site_fault = |error: anyhow::Error| {
+        CameraFault::Site(without_path(&format!("{error:#}"), &proving.path))
+    };
+    let (hub, env) = (&proving.context.hub, proving.context.common_env());
+    let browser = async || hub.browser.get(hub, &env).await.map_err(browser_fault);
+    match &settings.source {
+        ShotSource::Run(command) => {
+            run_tool(proving, settings, command)
+                .await
+                .map_err(site_fault)?
+                .into_iter()
+                .for_each(report);
+            Ok(())
+        }
+        ShotSource::Dir(dir) => {
+            let browser = browser().await?;
+            let site = serve_folder(proving, dir).await.map_err(site_fault)?;
+            shoot(proving, settings, &browser.camera, &site.origin(), report).await
+        }
+        ShotSource::Serve(command) => {
+            let browser = browser().await?;
+            let (env, port) = proving.env().map_err(browser_fault)?;
+            // Some dev servers would open a tab on the user's desktop.
+            let launch = Launch::shell(command, &proving.path, env.with("BROWSER", "none"));
+            let server = proving.context.capture(launch, Wiring::Merged).map_err(browser_fault)?;
+            let failed = async {
+                match server.exited().await {
+                    // It may have left the server running in the background.
+                    Ok(crate::model::Exit::Code(0)) => std::future::pending().await,
+                    Ok(exit) => anyhow!("the server ended with {exit}"),
+                    Err(error) => error,
+                }
+            };
+            let origin = tokio::select! {
+                origin = wait_for_server(port, settings.timeout) => origin,
+                error = failed => Err(error),
+            };
+            match origin {
+                Ok(origin) => shoot(proving, settings, &browser.camera, &origin, report).await,
+                Err(error) => {
+                    let said = tail(&server.stop().await.concat());
+                    Err(site_fault(anyhow!("{error:#}\n{said}")))
+                }
+            }
+        }
+    }
+}
+
+async fn serve_folder(proving: &Proving<'_>, dir: &str) -> Result<StaticSite> {
+    let folder = proving.path.join(dir);
+    let inside = folder.canonicalize().ok().zip(proving.path.canonicalize().ok());
+    let is_inside = inside.is_some_and(|(folder, checkout)| folder.starts_with(checkout));
+    ensure!(is_inside, "the snapshot has no folder `{dir}`");
+    StaticSite::serve(&folder).await
+}
+
+async fn run_tool(proving: &Proving<'_>, settings: &Shots, command: &str) -> Result<Vec<Shot>> {
+    let folder = proving.records.join("shots");
+    std::fs::create_dir_all(&folder)?;
+    let env = proving.env()?.0.with("PHOTOFINISH_SHOTS_DIR", &folder);
+    let outcome = proving.command(command, env, settings.timeout, "shots").await?;
+    ensure!(outcome.passed(), "`[shots] run` failed ({})\n{}", outcome.exit, outcome.tail);
+    proving.context.blocking(move || collect(&folder)).await
+}
+
+/// A page that fails does not keep the others from being shot.
+async fn shoot(
+    proving: &Proving<'_>,
+    settings: &Shots,
+    camera: &Camera,
+    origin: &str,
+    report: impl Fn(Shot),
+) -> Result<(), CameraFault> {
+    let mut broken = Vec::new();
+    for page in &settings.pages {
+        for &viewport in &settings.viewports {
+            match camera.shoot(origin, page, viewport, &proving.records).await {
+                Ok(shot) => report(shot),
+                Err(error) => match error.downcast_ref::<BrokenPage>() {
+                    Some(fault) => broken.push(format!("{page} at {viewport}: {fault}")),
+                    None => return Err(browser_fault(error)),
+                },
+            }
+        }
+    }
+    if broken.is_empty() { Ok(()) } else { Err(CameraFault::Site(broken.join("\n"))) }
+}
+
+fn browser_fault(error: anyhow::Error) -> CameraFault {
+    CameraFault::Browser(format!("{error:#}"))
+}

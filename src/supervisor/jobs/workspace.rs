@@ -1,0 +1,86 @@
+//! A route's worktree from beginning to end: prepare it, save it, give it up.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::context::{Context, worktree};
+use super::proving::SETUP_TIMEOUT;
+use crate::model::{Event, Exit, Next, Phase, Place, RouteId, Snapshot, one_line};
+use crate::workers::git::{Repo, Worktree};
+use crate::workers::process::Launch;
+
+pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
+    let task = context.task()?;
+    let (run, route) = task.route(id)?;
+    let (repo, mut tree) = (context.repo(run), worktree(&context.hub, run, route));
+    let path = tree.path.clone();
+    let intact = route.place.clone().filter(|_| path.is_dir());
+    let (snapshot, copy, is_new) =
+        (route.snapshot.clone(), run.plan.copy.clone(), intact.is_none());
+    let seeded = context.blocking(move || {
+        if is_new {
+            tree.seeded = repo.seeds(&copy)?;
+        }
+        match &snapshot {
+            Some(snapshot) => repo.restore_worktree(&tree, snapshot)?,
+            None => repo.create_worktree(&tree)?,
+        }
+        Ok(tree.seeded.into_iter().map(PathBuf::into_os_string).collect())
+    });
+    let seeded = seeded.await?;
+    let place = match intact {
+        Some(place) => place,
+        None => Place { worktree: path, port: context.free_port()?, set_up: false },
+    };
+    context.report(Event::Placed { place: place.clone(), seeded });
+
+    let needs_setup = !place.set_up && route.phase != Phase::Preparing(Next::Rest);
+    if let Some(setup) = run.plan.setup.as_ref().filter(|_| needs_setup) {
+        let terminal = context.hub.terminal(id)?;
+        terminal.banner("setup");
+        let env = context.child_env(context.common_env(), Some(route), &place.worktree, place.port);
+        let launch = Launch::shell(setup, &place.worktree, env);
+        let exit = context.run_in(&terminal, launch, SETUP_TIMEOUT).await?;
+        if exit != Exit::Code(0) {
+            bail!("setup failed ({exit}): {}", one_line(&terminal.tail(1), 160));
+        }
+    }
+    context.report(Event::Prepared);
+    Ok(())
+}
+
+pub async fn snapshot(context: &Context, id: RouteId) -> Result<()> {
+    save(context, id, Repo::snapshot).await
+}
+
+/// Runs once the route's processes are gone, so nothing writes behind it.
+pub async fn retire(context: &Context, id: RouteId, remove: bool) -> Result<()> {
+    let task = context.task()?;
+    let (run, route) = task.route(id)?;
+    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+    // A worktree may have been made by a job that was cancelled before it could say so.
+    if route.place.is_some() || tree.path.exists() {
+        save(context, id, Repo::preserve).await?;
+        if remove {
+            let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
+            context.blocking(move || (repo.remove_worktree(&tree), turn).0).await?;
+        }
+    }
+    context.report(Event::Retired { removed: remove });
+    Ok(())
+}
+
+async fn save(
+    context: &Context,
+    id: RouteId,
+    take: fn(&Repo, &Worktree) -> Result<Snapshot>,
+) -> Result<()> {
+    let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
+    let task = context.task()?;
+    let (run, route) = task.route(id)?;
+    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+    let (snapshot, _turn) = context.blocking(move || Ok((take(&repo, &tree)?, turn))).await?;
+    context.report(Event::Snapped(snapshot));
+    Ok(())
+}

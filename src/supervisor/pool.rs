@@ -1,0 +1,72 @@
+//! Hands out the proving checkouts, which keep their dependencies and build caches between uses.
+
+use std::sync::{Arc, Mutex as SyncMutex, PoisonError};
+
+use tokio::sync::{Mutex, watch};
+
+use crate::model::Job;
+
+#[derive(Default)]
+pub struct Pool {
+    /// For setup, gates and the camera. `[limits] checks` bounds these.
+    pub proving: Shelf,
+    /// For critics, who run for minutes, cost the machine little, and get no seeded files.
+    pub reading: Shelf,
+}
+
+#[derive(Default)]
+pub struct Shelf {
+    slots: Arc<SyncMutex<Vec<Slot>>>,
+    freed: watch::Sender<()>,
+    /// Whoever has waited longest is served first.
+    queue: Mutex<()>,
+}
+
+struct Slot {
+    busy: bool,
+    last: Job,
+}
+
+/// The use of one checkout, until it is dropped.
+pub struct Lease {
+    pub slot: usize,
+    slots: Arc<SyncMutex<Vec<Slot>>>,
+    freed: watch::Sender<()>,
+}
+
+impl Shelf {
+    pub async fn lease(&self, job: Job, limit: usize) -> Lease {
+        let _turn = self.queue.lock().await;
+        let mut freed = self.freed.subscribe();
+        loop {
+            if let Some(slot) = self.take(job, limit) {
+                return Lease { slot, slots: Arc::clone(&self.slots), freed: self.freed.clone() };
+            }
+            let _ = freed.changed().await;
+        }
+    }
+
+    /// Prefers the checkout that last held this route, since it has the least to rebuild.
+    fn take(&self, job: Job, limit: usize) -> Option<usize> {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        if slots.iter().filter(|slot| slot.busy).count() >= limit {
+            return None;
+        }
+        let free = slots.iter().enumerate().filter(|(_, slot)| !slot.busy);
+        let best = free.min_by_key(|(_, slot)| slot.last.route() != job.route());
+        let index = best.map_or(slots.len(), |(index, _)| index);
+        let taken = Slot { busy: true, last: job };
+        match slots.get_mut(index) {
+            Some(slot) => *slot = taken,
+            None => slots.push(taken),
+        }
+        Some(index)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)[self.slot].busy = false;
+        self.freed.send_replace(());
+    }
+}

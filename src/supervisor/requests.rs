@@ -1,0 +1,141 @@
+//! The answer to each request of a client.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use tokio::task::spawn_blocking;
+
+use super::hub::{Hub, journal};
+use super::jobs::worktree;
+use crate::model::{End, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId};
+use crate::protocol::{Reply, Request, Status};
+use crate::workers::process::Environment;
+
+pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
+    Ok(match request {
+        Request::Add(spec) => {
+            let repo = hub.bare_repo();
+            let highest_ref = spawn_blocking(move || repo.highest_task_id()).await??;
+            Reply::Task(hub.add(spec, highest_ref)?)
+        }
+        Request::Order(id, order, environment) => {
+            Reply::Task(obey(&hub, id, order, environment).await?)
+        }
+        Request::Status(id) => Reply::Status(status(&hub, id).await?),
+        Request::Patch(route, other) => Reply::Bytes(patch(&hub, route, other).await?),
+        Request::File(path) => {
+            let records = hub.home.records();
+            Reply::Bytes(spawn_blocking(move || read_record(&records, &path)).await??)
+        }
+        Request::Ledger { task, skip } => {
+            Reply::Entries(hub.ledger.entries(hub.task(task)?.id, skip)?)
+        }
+        Request::Search { route, needle, from, older } => {
+            Reply::Line(hub.shown_terminal(route)?.search(&needle, from, older))
+        }
+        Request::Selection { route, from, to } => {
+            Reply::Text(hub.shown_terminal(route)?.text(from, to))
+        }
+        Request::Trust(digest) => {
+            ensure!(hex::decode(&digest).is_ok(), "`{digest}` is not a digest");
+            let mut journal = journal();
+            journal.person(None, "trusted", &digest);
+            hub.ledger.store(None, &journal.entries)?;
+            File::create(hub.home.trusted(&digest))?;
+            Reply::Done
+        }
+        Request::Stop => {
+            hub.stop()?;
+            hub.until(|| hub.roster.is_idle()).await;
+            Reply::Done
+        }
+    })
+}
+
+async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Result<Arc<Task>> {
+    let named = order.route();
+    let concerns = |route: &&Route| named.is_none_or(|named| named == route.id);
+    let until = async |holds: &dyn Fn(&Task) -> bool| {
+        hub.until(|| hub.task(id).ok().is_none_or(|task| holds(&task))).await;
+    };
+    let stopped = |task: &Task| task.routes().iter().filter(concerns).all(|r| r.ending.is_none());
+    // An undo may come before the kill that it undoes has finished.
+    if named.is_some() {
+        until(&stopped).await;
+    }
+    hub.obey(id, order.clone(), Some(env))?;
+    match order {
+        Order::Kill(_) => until(&stopped).await,
+        Order::Close => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,
+        Order::Restore(_) => {
+            let is_back = |route: &Route| !matches!(route.phase, Phase::Preparing(_));
+            until(&|task| task.routes().iter().filter(concerns).all(is_back)).await;
+        }
+        Order::Pick(_) => {
+            until(&|task| task.run().is_none_or(|run| run.landing.is_none())).await;
+            let task = hub.task(id)?;
+            let run = task.run().context("the task has no run")?;
+            if !matches!(run.end, Some(End::Landed { .. })) {
+                bail!(run.refusal.clone().unwrap_or_else(|| Problem::new("it did not land")));
+            }
+            until(&|task| task.is_settled() && !hub.roster.is_winding_down(id)).await;
+        }
+        _ => {}
+    }
+    hub.task(id)
+}
+
+async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
+    // A worktree may have been edited while no supervisor ran. Its watch checks that first, and
+    // has a diff only afterwards.
+    hub.until(|| {
+        let tasks = hub.loaded_tasks();
+        let asked = tasks.iter().filter(|task| id.is_none_or(|id| id == task.id));
+        let mut watches = asked.flat_map(|task| task.jobs()).filter(|job| job.is_watch());
+        watches.all(|job| job.route().is_none_or(|route| hub.views.live_diff(route).is_some()))
+    })
+    .await;
+    let tasks = match id {
+        Some(id) => vec![hub.task(id)?],
+        None => hub.ledger.tasks()?.into_iter().map(Arc::new).collect(),
+    };
+    let routes = tasks.iter().flat_map(|task| task.routes());
+    let live = routes.filter_map(|route| Some((route.id, hub.views.live_diff(route.id)?.stat)));
+    Ok(Status { supervisor: std::process::id(), live: live.collect(), tasks })
+}
+
+async fn patch(hub: &Hub, id: RouteId, other: Option<RouteId>) -> Result<Vec<u8>> {
+    let first = present_snapshot(hub, id).await?;
+    let (from, to) = match other {
+        Some(other) => (first.commit, present_snapshot(hub, other).await?.commit),
+        None => (first.fork, first.commit),
+    };
+    let task = hub.task(id.task)?;
+    let repo = hub.repo(id.task, task.route(id)?.0);
+    spawn_blocking(move || repo.patch(&from, &to)).await?
+}
+
+/// The route's files as they are now, in whatever state it is.
+async fn present_snapshot(hub: &Hub, id: RouteId) -> Result<Snapshot> {
+    let turn = hub.views.snapshot_lock(id).lock_owned().await;
+    let task = hub.task(id.task)?;
+    let (run, route) = task.route(id)?;
+    if route.place.is_none() {
+        let never = || Problem::new(format!("{id} has no files yet: it is {}", route.state()));
+        return Ok(route.snapshot.clone().ok_or_else(never)?);
+    }
+    let (repo, worktree) = (hub.repo(id.task, run), worktree(hub, run, route));
+    spawn_blocking(move || (repo.snapshot(&worktree), turn).0).await?
+}
+
+fn read_record(records: &Path, path: &Path) -> Result<Vec<u8>> {
+    let read = || -> Result<_> {
+        let path = path.canonicalize()?;
+        ensure!(path.starts_with(records.canonicalize()?) && path.is_file(), "it is no record");
+        Ok(fs::read(path)?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,55 @@
+//! All that differs between Linux and macOS.
+
+use std::collections::BTreeMap;
+
+use rustix::process::Pid;
+
+/// Makes this process the parent of its descendants' orphans, so that none can slip away by
+/// `setsid` or a double fork. macOS has nothing like it.
+pub fn adopt_orphans() -> std::io::Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    Ok(())
+}
+
+/// The processes below `root`, parents first, without those at or below one of `spared`.
+pub fn descendants(root: Pid, spared: &[Pid]) -> Vec<Pid> {
+    let mut children: BTreeMap<i32, Vec<Pid>> = BTreeMap::new();
+    for (pid, parent) in parents() {
+        children
+            .entry(parent)
+            .or_default()
+            .extend(Pid::from_raw(pid).filter(|p| !spared.contains(p)));
+    }
+    let mut found = vec![root];
+    let mut next = 0;
+    while let Some(parent) = found.get(next) {
+        found.extend(children.remove(&parent.as_raw_pid()).unwrap_or_default());
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+/// Every process, with its parent.
+#[cfg(target_os = "linux")]
+fn parents() -> impl Iterator<Item = (i32, i32)> {
+    use bstr::ByteSlice;
+
+    std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
+        let entry = entry.ok()?;
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        // The name before these fields may hold anything, brackets too.
+        let (_, fields) = stat.rsplit_once_str(")")?;
+        Some((pid, fields.fields().nth(1)?.to_str().ok()?.parse().ok()?))
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn parents() -> impl Iterator<Item = (i32, i32)> {
+    let ps = super::Launch::new("/bin/ps", "/".as_ref(), super::Env::default());
+    let listing = ps.args(["-axo", "pid=,ppid="]).command().output().map(|output| output.stdout);
+    let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
+    let numbers: Vec<i32> = listing.split_whitespace().flat_map(str::parse).collect();
+    numbers.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect::<Vec<_>>().into_iter()
+}

@@ -1,0 +1,98 @@
+//! The prompts of builders and critics. They read logs from disk, so they block.
+
+use anyhow::{Context, Result};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use serde_json::{Value, json};
+
+use super::process::excerpt;
+use crate::model::{Measures, Outcome, Route, RouteId, Run, Task, plain};
+
+/// Of one log. With several gates a prompt still fits a model's context.
+const LOG_BYTES: usize = 200_000;
+/// A gate that passed has little to tell.
+const PASSED_LOG_BYTES: usize = 20_000;
+const DIFF_BYTES: usize = 400_000;
+
+/// All that a builder needs for the present round, even if it remembers nothing.
+pub fn builder(task: &Task, id: RouteId) -> Result<String> {
+    let (run, route) = task.route(id)?;
+    let failure = route.last_failure().map(|attempt| {
+        let evidence = route.evidence.as_ref().filter(|evidence| evidence.tree == attempt.tree);
+        let reports = evidence.iter().flat_map(|e| &e.reviews).flat_map(|review| &review.report);
+        json!({
+            "summary": attempt.summary,
+            "measures": evidence.map(|evidence| measures(run, &evidence.measures)),
+            "reports": Vec::from_iter(reports),
+        })
+    });
+    let earlier = route.attempts.iter().filter(|attempt| attempt.round + 1 < route.round);
+    let values = json!({
+        "spec": task.spec.text,
+        "instructions": instructions(route),
+        "round": route.round,
+        "gates": run.plan.gates,
+        "shots": run.plan.shots,
+        "earlier": Vec::from_iter(earlier),
+        "failure": failure,
+    });
+    render(include_str!("builder.md"), &values)
+}
+
+/// The spec and the evidence. Nothing in it was said by the builder, or names it.
+pub fn critic(task: &Task, id: RouteId, index: usize, patch: &str) -> Result<String> {
+    let (run, route) = task.route(id)?;
+    let evidence = route.current_evidence().context("there is no evidence to review")?;
+    let values = json!({
+        "spec": task.spec.text,
+        "instructions": instructions(route),
+        "asks": run.plan.lane(route).critics.get(index).map(|critic| critic.asks),
+        "diff": excerpt(patch, DIFF_BYTES),
+        "measures": measures(run, &evidence.measures),
+        "unreadable": evidence.reviews.get(index).and_then(|review| review.report.as_ref().err()),
+    });
+    render(include_str!("critic.md"), &values)
+}
+
+fn instructions(route: &Route) -> Vec<&str> {
+    route.instructions().map(|follow_up| follow_up.text.as_str()).collect()
+}
+
+fn measures(run: &Run, measures: &Measures) -> Value {
+    let gates = run.plan.gates.iter().zip(&measures.gates).map(|(gate, outcome)| {
+        json!({"name": gate.name, "run": gate.run, "required": gate.required, "outcome": command(outcome)})
+    });
+    let shots = measures.shots.iter().map(|shot| {
+        let findings = shot.findings.iter().map(|finding| {
+            let old = run.baseline.has_finding(shot, finding);
+            json!({"kind": finding.kind, "element": finding.element, "detail": finding.detail, "old": old})
+        });
+        json!({"page": shot.page, "viewport": shot.viewport, "file": shot.file, "findings": Vec::from_iter(findings)})
+    });
+    json!({
+        "setup": measures.failed_setup.as_ref().map(command),
+        "gates": Vec::from_iter(gates),
+        "shots": Vec::from_iter(shots),
+        "camera_fault": measures.camera_fault.as_ref().map(|fault| fault.text()),
+    })
+}
+
+fn command(outcome: &Outcome) -> Value {
+    let log = std::fs::read_to_string(&outcome.log).unwrap_or_else(|_| outcome.tail.clone());
+    let limit = if outcome.passed() { PASSED_LOG_BYTES } else { LOG_BYTES };
+    json!({"passed": outcome.passed(), "exit": outcome.exit.to_string(), "log": plain(&excerpt(&log, limit))})
+}
+
+fn render(template: &str, values: &Value) -> Result<String> {
+    let mut engine = minijinja::Environment::new();
+    engine.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    engine.add_filter("fenced", fenced);
+    Ok(engine.render_str(template, Serde(values))?.trim_end().to_owned() + "\n")
+}
+
+/// A code block that the text cannot close, so that it stays data.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
