@@ -4,9 +4,12 @@
 //! exists for the binary and its tests, and promises no stable interface.
 
 pub mod app;
+pub mod cli;
 pub mod client;
 pub mod config;
+pub mod keeper;
 pub mod model;
 pub mod panes;
 pub mod protocol;
+pub mod supervisor;
 pub mod workers;

@@ -1,3 +1,5 @@
 //! The binary. All of its work is in the library.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    photofinish::cli::main()
+}

@@ -1,0 +1,87 @@
+//! Follows a task to its rest, across restarts of the supervisor.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::output::{note, say};
+use super::shared::connect_for;
+use crate::client::{Client, Update};
+use crate::config::Project;
+use crate::model::{Entry, RouteState, Task, TaskId, one_line};
+use crate::protocol::{Interest, Notice};
+
+const MAX_LINE_CHARS: usize = 200;
+
+pub struct Follower<'a> {
+    project: &'a Project,
+    id: TaskId,
+    /// How many ledger entries have been printed. `None` prints none.
+    printed: Option<usize>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn quiet(project: &'a Project, id: TaskId) -> Self {
+        Self { project, id, printed: None }
+    }
+
+    pub fn printing(project: &'a Project, id: TaskId) -> Self {
+        Self { project, id, printed: Some(0) }
+    }
+
+    pub async fn until(&mut self, holds: impl Fn(&Task) -> bool) -> Result<Arc<Task>> {
+        loop {
+            match self.listen(&holds).await {
+                Err(error) if error.downcast_ref() == Some(&Client::gone()) => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn listen(&mut self, holds: impl Fn(&Task) -> bool) -> Result<Arc<Task>> {
+        // Updates come over a connection of their own, so that they cannot hold up a call.
+        let (client, _) = connect_for(self.project, self.id).await?;
+        let (watcher, mut updates) = connect_for(self.project, self.id).await?;
+        // This returns once edits that were made while no supervisor ran have been noticed.
+        client.status(Some(self.id)).await?;
+        watcher.tell(Notice::Watch(Interest { task: Some(self.id), ..Interest::default() }));
+        while let Some(update) = updates.recv().await {
+            let Update::Task(task) = update else { continue };
+            if let Some(printed) = &mut self.printed {
+                for entry in client.ledger(self.id, *printed).await? {
+                    say(progress(&entry, &task))?;
+                    *printed += 1;
+                }
+            }
+            if holds(&task) {
+                return Ok(task);
+            }
+        }
+        Err(Client::gone().into())
+    }
+}
+
+fn progress(entry: &Entry, task: &Task) -> String {
+    let seconds = entry.at.since(task.run().map_or(task.added, |run| run.started)).as_secs();
+    let subject = entry.route.map_or(task.id.to_string(), |route| route.to_string());
+    let detail = one_line(&entry.detail, MAX_LINE_CHARS);
+    let line =
+        format!("{:>3}:{:02} {subject:<4} {:<9} {detail}", seconds / 60, seconds % 60, entry.kind);
+    line.trim_end().into()
+}
+
+/// 0 if a route is ready or has landed, else 1.
+pub fn exit_code(task: &Task) -> ExitCode {
+    if let Some(refusal) = task.run().and_then(|run| run.refusal.as_ref()) {
+        note(format!("the landing was refused: {refusal}"));
+    }
+    let is_good = |state| matches!(state, RouteState::Ready | RouteState::Landed);
+    if task.routes().iter().any(|route| is_good(route.state())) {
+        return ExitCode::SUCCESS;
+    }
+    for route in task.routes() {
+        note(format!("{} is {}: {}", route.id, route.state(), route.reason().unwrap_or_default()));
+    }
+    ExitCode::FAILURE
+}

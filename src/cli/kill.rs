@@ -1,0 +1,41 @@
+//! `photofinish kill`
+
+use anyhow::Result;
+
+use super::output::say;
+use super::shared::{ensure_no_trouble, give};
+use crate::config::Project;
+use crate::model::{Order, RouteId, TaskId};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_name = "ROUTE|TASK", value_parser = target)]
+    target: Target,
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    Task(TaskId),
+    Route(RouteId),
+}
+
+fn target(text: &str) -> Result<Target, &'static str> {
+    let target = text.parse().map(Target::Task).or_else(|_| text.parse().map(Target::Route));
+    target.map_err(|_| "give a route, such as 1a, or a task, such as 1")
+}
+
+pub async fn run(project: &Project, args: Args) -> Result<()> {
+    match args.target {
+        Target::Task(id) => {
+            let task = give(project, id, Order::Close).await?;
+            say(format!("task {id} is {}", task.state()))?;
+            ensure_no_trouble(&task, None)
+        }
+        Target::Route(id) => {
+            let task = give(project, id.task, Order::Kill(id)).await?;
+            let state = task.route(id)?.1.state();
+            say(format!("{id} is {state}; `photofinish restore {id}` brings it back"))?;
+            ensure_no_trouble(&task, Some(id))
+        }
+    }
+}

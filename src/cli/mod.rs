@@ -1,0 +1,148 @@
+//! The command line: one file for each command.
+
+mod add;
+mod approve;
+mod check;
+mod demo;
+mod diff;
+mod follow;
+mod kill;
+mod open;
+mod output;
+mod pick;
+mod restore;
+mod run;
+mod send;
+mod shared;
+mod status;
+mod status_json;
+mod stop;
+mod trust;
+mod wait;
+mod waive;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::config::{Home, Project};
+use crate::model::{Problem, ProblemKind, plain};
+use crate::{keeper, supervisor};
+
+/// Run several coding agents on one task, and pick the winner on measured evidence.
+///
+/// With no command, opens the dashboard for this repository.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Try a whole task on a scratch site, with scripted stand-in agents
+    Demo(demo::Args),
+    #[command(flatten)]
+    InProject(InProject),
+    #[command(hide = true)]
+    Keeper { home: PathBuf, common_dir: PathBuf },
+    #[command(hide = true)]
+    Supervisor { home: PathBuf, common_dir: PathBuf },
+}
+
+#[derive(Subcommand)]
+enum InProject {
+    /// Approve and start a task, then open the dashboard
+    Run(run::Args),
+    /// Put a task in the inbox and print its id; nothing is built
+    Add(add::Args),
+    /// Start a task from the inbox
+    Approve(approve::Args),
+    /// Open the dashboard on a task
+    Open(open::Args),
+    /// Show tasks, routes and their evidence
+    Status(status::Args),
+    /// Wait until a task is at rest. Exit 0: a route is ready or landed; 1: none is; 3: timed out
+    Wait(wait::Args),
+    /// Print a route's change, or that from one route to another, as a patch
+    Diff(diff::Args),
+    /// Send a route's agent a follow-up, which starts a round
+    Send(send::Args),
+    /// Run a route's checks again
+    Check(check::Args),
+    /// Make one of a task's gates advisory
+    Waive(waive::Args),
+    /// Save a route's work and end its processes, or close a whole task
+    Kill(kill::Args),
+    /// Bring back a killed route's files, and its agent if it was at work
+    Restore(restore::Args),
+    /// Land a route as one commit, and archive the others
+    Pick(pick::Args),
+    /// Accept the present content of the repository's .photofinish.toml
+    Trust,
+    /// Save and kill every route that is under way, and end the supervisor
+    Stop,
+}
+
+pub fn main() -> ExitCode {
+    let error = match dispatch(Cli::parse().command) {
+        Ok(code) => return code,
+        Err(error) => error,
+    };
+    // The reader has seen enough, as `head` does.
+    if error.downcast_ref().is_some_and(|io: &std::io::Error| io.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::FAILURE;
+    }
+    let problem = Problem::from(error);
+    let hint = problem.hint.map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
+    let _ = write!(std::io::stderr(), "{}", plain(&format!("error: {}\n{hint}", problem.what)));
+    ExitCode::from(if problem.kind == ProblemKind::Usage { 2 } else { 1 })
+}
+
+fn dispatch(command: Option<Command>) -> Result<ExitCode> {
+    match command {
+        // It forks, so it must not have a runtime or any other thread.
+        Some(Command::Keeper { home, common_dir }) => {
+            keeper::run(&Home::at(home), &common_dir).map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Supervisor { home, common_dir }) => {
+            block_on(supervisor::run(Home::at(home), &common_dir)).map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Demo(args)) => block_on(demo::run(args)),
+        Some(Command::InProject(command)) => block_on(in_project(Project::here()?, command)),
+        None => block_on(open::dashboard(Project::here()?, None)).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
+    match command {
+        InProject::Run(args) => return run::run(project, args).await,
+        InProject::Wait(args) => return wait::run(&project, args).await,
+        InProject::Add(args) => add::run(&project, args).await,
+        InProject::Approve(args) => approve::run(&project, args).await,
+        InProject::Open(args) => open::run(project, args).await,
+        InProject::Status(args) => status::run(&project, args).await,
+        InProject::Diff(args) => diff::run(&project, args).await,
+        InProject::Send(args) => send::run(&project, args).await,
+        InProject::Check(args) => check::run(&project, args).await,
+        InProject::Waive(args) => waive::run(&project, args).await,
+        InProject::Kill(args) => kill::run(&project, args).await,
+        InProject::Restore(args) => restore::run(&project, args).await,
+        InProject::Pick(args) => pick::run(&project, args).await,
+        InProject::Trust => trust::run(&project).await,
+        InProject::Stop => stop::run(&project).await,
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // A picture that is still being encoded must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,28 @@
+//! `photofinish open`, and `photofinish` alone.
+
+use anyhow::{Result, bail};
+
+use super::output::has_terminal;
+use super::shared::connect_for;
+use crate::app::{self, Opening};
+use crate::config::Project;
+use crate::model::{Problem, TaskId};
+
+#[derive(clap::Args)]
+pub struct Args {
+    task: TaskId,
+}
+
+pub async fn run(project: Project, args: Args) -> Result<()> {
+    let (client, _) = connect_for(&project, args.task).await?;
+    client.ledger(args.task, 0).await?;
+    drop(client);
+    dashboard(project, Some(args.task)).await
+}
+
+pub async fn dashboard(project: Project, task: Option<TaskId>) -> Result<()> {
+    if !has_terminal() {
+        bail!(Problem::usage("the dashboard needs a terminal").hint("try `photofinish status`"));
+    }
+    app::run(project, task.map_or(Opening::List, Opening::Task)).await
+}

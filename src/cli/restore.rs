@@ -1,0 +1,27 @@
+//! `photofinish restore`
+
+use anyhow::{Result, bail};
+
+use super::output::say;
+use super::shared::{ensure_no_trouble, give};
+use crate::config::Project;
+use crate::model::{Order, Phase, RouteId};
+
+#[derive(clap::Args)]
+pub struct Args {
+    route: RouteId,
+}
+
+pub async fn run(project: &Project, Args { route: id }: Args) -> Result<()> {
+    let task = give(project, id.task, Order::Restore(id)).await?;
+    ensure_no_trouble(&task, Some(id))?;
+    let (_, route) = task.route(id)?;
+    match (&route.place, &route.phase) {
+        (Some(place), _) => {
+            say(format!("{id} is {}, in {}", route.state(), place.worktree.display()))?
+        }
+        (None, Phase::Failed(why)) => bail!("{id} could not be restored: {why}"),
+        (None, _) => say(format!("{id} is {}", route.state()))?,
+    }
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! Arguments and steps that several commands have in common.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::output::note;
+use crate::client::{self, Client, Updates};
+use crate::config::{Choices, Project, Proposal};
+use crate::model::{MAX_SPEC_BYTES, Order, Problem, Spec, Strategy, Task, TaskId};
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct SpecArgs {
+    /// What should be done
+    text: Option<String>,
+    /// Read the spec from a file, or from standard input with -
+    #[arg(short, long)]
+    file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    /// The builders, one route each: NAME or NAME:MODEL, separated by commas
+    #[arg(long, value_delimiter = ',')]
+    agents: Vec<String>,
+    /// consensus (the default) or race
+    #[arg(long)]
+    strategy: Option<Strategy>,
+    /// Start from this branch or commit instead of HEAD
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Land the leader without waiting for a pick
+    #[arg(long)]
+    land: bool,
+}
+
+impl SpecArgs {
+    pub fn read(self) -> Result<Spec> {
+        let Some(path) = self.file else { return Ok(Spec::new(&self.text.unwrap_or_default())?) };
+        let unreadable = |error| Problem::usage(format!("cannot read {}: {error}", path.display()));
+        let bytes = read_bounded(&path).map_err(unreadable)?;
+        // A cut may fall inside a character, and the length is then the fault to name.
+        let text = match String::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(error) if error.as_bytes().len() > MAX_SPEC_BYTES => {
+                String::from_utf8_lossy(error.as_bytes()).into_owned()
+            }
+            Err(_) => bail!(
+                Problem::usage(format!("{} is not UTF-8", path.display())).hint("save it as UTF-8")
+            ),
+        };
+        Spec::new(&text).with_context(|| path.display().to_string())
+    }
+}
+
+fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
+    let source: Box<dyn Read> =
+        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    source.take(MAX_SPEC_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl PlanArgs {
+    pub fn propose(self, project: &Project) -> Result<Proposal> {
+        project.ensure_trusted()?;
+        let Self { agents, strategy, base, land } = self;
+        let from_head = base.is_none();
+        let proposal = project.propose(&Choices { agents, strategy, base, land })?;
+        if let Some(untrusted) = &proposal.untrusted {
+            bail!(untrusted.refusal());
+        }
+        if from_head && proposal.plan.origin.uncommitted {
+            note("the task starts from HEAD, which leaves your uncommitted edits out");
+        }
+        Ok(proposal)
+    }
+}
+
+pub async fn start(client: &Client, id: TaskId, proposal: Proposal) -> Result<Arc<Task>> {
+    Ok(client.order(id, Order::Approve(Box::new(proposal.plan)), proposal.environment).await?)
+}
+
+/// Where there has never been a task, it refuses without starting or making anything.
+pub async fn connect_for(project: &Project, id: TaskId) -> Result<(Client, Updates)> {
+    if !project.home.ledger().exists() {
+        bail!(Task::unknown(id));
+    }
+    client::connect(project).await
+}
+
+pub async fn give(project: &Project, id: TaskId, order: Order) -> Result<Arc<Task>> {
+    let (client, _) = connect_for(project, id).await?;
+    Ok(client.order(id, order, project.environment()).await?)
+}
+
+/// Fails if a worktree could not be saved, removed or brought back.
+pub fn ensure_no_trouble(task: &Task, route: Option<crate::model::RouteId>) -> Result<()> {
+    let concerned = task.routes().iter().filter(|each| route.is_none_or(|id| id == each.id));
+    let troubles: Vec<_> = concerned.filter_map(|route| route.trouble.as_deref()).collect();
+    if !troubles.is_empty() {
+        bail!(
+            Problem::new(troubles.join("\n")).hint("no file was removed; mend that and try again")
+        );
+    }
+    Ok(())
+}

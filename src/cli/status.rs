@@ -1,0 +1,104 @@
+//! `photofinish status`
+
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+
+use super::output::say;
+use super::shared::connect_for;
+use super::status_json;
+use crate::client;
+use crate::config::Project;
+use crate::model::{DiffStat, End, GateResult, Route, Run, Task, TaskId, TaskState, one_line};
+use crate::protocol::Status;
+
+const MAX_DETAIL_CHARS: usize = 300;
+
+#[derive(clap::Args)]
+pub struct Args {
+    task: Option<TaskId>,
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(project: &Project, args: Args) -> Result<()> {
+    let (client, _) = match args.task {
+        Some(id) => connect_for(project, id).await?,
+        None => client::connect(project).await?,
+    };
+    let status = client.status(args.task).await?;
+    if args.json {
+        return Ok(writeln!(stdout(), "{}", status_json::document(&status))?);
+    }
+    if status.tasks.is_empty() {
+        say("no tasks yet; start one with `photofinish run \"what should change\"`")?;
+    }
+    for task in &status.tasks {
+        let is_over = matches!(task.state(), TaskState::Landed | TaskState::Closed);
+        describe(&status, task, args.task.is_some() || !is_over)?;
+    }
+    Ok(())
+}
+
+pub fn describe(status: &Status, task: &Task, with_routes: bool) -> Result<()> {
+    say(format!("{:<4}{:<10}{}", task.id.to_string(), task.state().to_string(), task.spec.title))?;
+    let Some(run) = task.run().filter(|_| with_routes) else { return Ok(()) };
+    let names: Vec<_> = run.routes.iter().map(|route| run.plan.agent(route).to_string()).collect();
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+    for (route, name) in run.routes.iter().zip(names) {
+        let stat = status.stat(route).as_ref().map(DiffStat::to_string).unwrap_or_default();
+        let (id, state, round) = (route.id, route.state().to_string(), route.round);
+        say(format!("    {id:<4}{name:<width$}  {state:<10}round {round}  {stat}").trim_end())?;
+        for detail in details(run, route) {
+            say(format!("        {}", one_line(&detail, MAX_DETAIL_CHARS)))?;
+        }
+    }
+    for (gate, _) in run.red_on_base() {
+        say(format!("    gate {} is already red on the base", gate.name))?;
+    }
+    if let Some(refusal) = &run.refusal {
+        say(format!("    the landing was refused: {}", one_line(&refusal.what, MAX_DETAIL_CHARS)))?;
+    }
+    match (&run.end, run.lead()) {
+        (Some(End::Landed { route, commit, branch }), _) => {
+            say(format!("    {route} landed on {branch} as {}", commit.short()))?;
+        }
+        (_, Some(lead)) => say(format!("    {lead}"))?,
+        _ => {}
+    }
+    Ok(())
+}
+
+fn details(run: &Run, route: &Route) -> Vec<String> {
+    let mut lines: Vec<_> =
+        route.reason().into_iter().chain(route.trouble.as_deref()).map(String::from).collect();
+    let gates = run.plan.gates.iter().enumerate().filter_map(|(index, gate)| {
+        let word = match route.gate(index).0 {
+            GateResult::Pass => "pass",
+            GateResult::Fail => "FAIL",
+            GateResult::Running => "running",
+            GateResult::Stale => "stale",
+            GateResult::NotRun => return None,
+        };
+        Some(format!("{} {word}{}", gate.name, if gate.required { "" } else { " (advisory)" }))
+    });
+    let gates: Vec<_> = gates.collect();
+    if !gates.is_empty() {
+        lines.push(format!("gates: {}", gates.join(", ")));
+    }
+    let Some(evidence) = route.current_evidence() else { return lines };
+    for (critic, review) in run.plan.lane(route).critics.iter().zip(&evidence.reviews) {
+        lines.push(match &review.report {
+            Ok(report) => format!("critic {}: {}: {}", critic.agent, report.decision, report.why),
+            Err(why) => format!("critic {}: unreadable: {why}", critic.agent),
+        });
+    }
+    for (shot, finding) in evidence.measures.findings() {
+        let kind = finding.kind.word();
+        lines.push(format!("{} at {}: {kind}: {}", shot.page, shot.viewport, finding.detail));
+    }
+    lines.extend(
+        evidence.measures.camera_fault.iter().map(|fault| format!("camera: {}", fault.text())),
+    );
+    lines
+}

@@ -1,0 +1,87 @@
+//! The document that `status --json` prints. Scripts depend on these names.
+
+use serde_json::{Value, json};
+
+use crate::model::{Critic, End, Review, Route, Run, Shot, Task};
+use crate::protocol::Status;
+
+pub fn document(status: &Status) -> Value {
+    let tasks = status.tasks.iter().map(|each| task(status, each));
+    json!({"supervisor": {"pid": status.supervisor}, "tasks": Vec::from_iter(tasks)})
+}
+
+fn task(status: &Status, task: &Task) -> Value {
+    let run = task.run();
+    let routes = run.iter().flat_map(|run| run.routes.iter().map(|each| route(status, run, each)));
+    let landed = run.and_then(|run| match &run.end {
+        Some(End::Landed { commit, branch, .. }) => {
+            Some(json!({"commit": commit, "branch": branch}))
+        }
+        _ => None,
+    });
+    json!({
+        "id": task.id.to_string(),
+        "title": task.spec.title,
+        "state": task.state(),
+        "strategy": run.map(|run| run.plan.strategy),
+        "base": run.map(|run| &run.plan.origin.base),
+        "target": run.and_then(|run| run.plan.origin.target.as_ref()),
+        "leader": run.and_then(|run| run.leader).map(|id| id.to_string()),
+        "red_on_base": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).map(|(gate, _)| &gate.name)),
+        "refusal": run.and_then(|run| run.refusal.as_ref()).map(|refusal| &refusal.what),
+        "landed": landed,
+        "routes": Vec::from_iter(routes),
+    })
+}
+
+/// Critics and shots are listed only while they are about the present tree.
+fn route(status: &Status, run: &Run, route: &Route) -> Value {
+    let gates = run.plan.gates.iter().enumerate().map(|(index, gate)| {
+        let (result, outcome) = route.gate(index);
+        json!({
+            "name": gate.name,
+            "result": result,
+            "required": gate.required,
+            "log": outcome.map(|outcome| &outcome.log),
+            "wrote": outcome.map(|outcome| &outcome.wrote),
+        })
+    });
+    let evidence = route.current_evidence();
+    let reviews = evidence.iter().flat_map(|evidence| &evidence.reviews);
+    let critics = run.plan.lane(route).critics.iter().zip(reviews).map(critic);
+    let measures = evidence.map(|evidence| &evidence.measures);
+    json!({
+        "id": route.id.to_string(),
+        "agent": run.plan.agent(route).to_string(),
+        "state": route.state(),
+        "reason": route.reason(),
+        "round": route.round,
+        "worktree": route.place.as_ref().map(|place| &place.worktree),
+        "port": route.place.as_ref().map(|place| place.port),
+        "snapshot": route.snapshot.as_ref().map(|snapshot| &snapshot.commit),
+        "diff": status.stat(route),
+        "gates": Vec::from_iter(gates),
+        "critics": Vec::from_iter(critics),
+        "shots": Vec::from_iter(measures.iter().flat_map(|measures| &measures.shots).map(shot)),
+        "camera_error": measures.and_then(|m| m.camera_fault.as_ref()).map(|fault| fault.text()),
+        "trouble": route.trouble,
+    })
+}
+
+fn critic((critic, review): (&Critic, &Review)) -> Value {
+    let report = review.report.as_ref().ok();
+    json!({
+        "agent": critic.agent.to_string(),
+        "decision": report.map_or("unreadable".into(), |report| report.decision.to_string()),
+        "why": review.report.as_ref().map_or_else(|why| why, |report| &report.why),
+        "evidence": report.map(|report| &report.evidence),
+        "missing": report.map(|report| &report.missing),
+        "next_command": report.and_then(|report| report.next_command.as_ref()),
+        "stop_rule": report.and_then(|report| report.stop_rule.as_ref()),
+        "log": review.log,
+    })
+}
+
+fn shot(shot: &Shot) -> Value {
+    json!({"page": shot.page, "viewport": shot.viewport, "file": shot.file, "findings": shot.findings})
+}

@@ -1,0 +1,44 @@
+//! `photofinish wait`
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::follow::{Follower, exit_code};
+use super::output::note;
+use super::shared::connect_for;
+use crate::config::Project;
+use crate::model::{Task, TaskId};
+
+const TIMED_OUT: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    task: TaskId,
+    /// Give up after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
+    let mut follower = Follower::quiet(project, args.task);
+    let limit = args.timeout.unwrap_or(Duration::MAX);
+    if let Ok(task) = tokio::time::timeout(limit, follower.until(Task::is_settled)).await {
+        return Ok(exit_code(&*task?));
+    }
+    // However short the limit, a task that is at rest has not timed out.
+    let (client, _) = connect_for(project, args.task).await?;
+    match client.status(Some(args.task)).await?.tasks.pop() {
+        Some(task) if task.is_settled() => Ok(exit_code(&task)),
+        _ => {
+            note(format!("task {} is not at rest after {limit:?}", args.task));
+            Ok(ExitCode::from(TIMED_OUT))
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let number = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    number.or_else(|| humantime::parse_duration(text).ok()).ok_or("give a number of seconds".into())
+}

@@ -1,0 +1,165 @@
+//! Gates: where they run, what may help them, and when their results go stale.
+
+use serde_json::json;
+
+use crate::support::{have, is_alive, read, until, write};
+use crate::{GATE, RIGHT, WRONG, scratch};
+
+const ONE_ROUND: &str = "[loop]\nrounds = 1\nescalate = []\n";
+
+fn gate(name: &str, run: &str) -> String {
+    format!("[[gates]]\nname = '{name}'\nrun = '''{run}'''\n")
+}
+
+#[test]
+fn an_ignored_file_in_the_worktree_cannot_help() {
+    let s = scratch(
+        &(gate("test", "test -e pass.tmp") + ONE_ROUND),
+        &[("sly", "touch pass.tmp real.txt")],
+    );
+    s.write(".gitignore", "*.tmp\n");
+    s.commit("Ignore");
+    s.start("sly", &[]);
+    assert_eq!(s.wait("1"), 1);
+}
+
+#[test]
+fn what_a_gate_writes_is_reported_and_helps_no_other() {
+    let gates = gate("fix", "echo 42 > answer.txt; touch junk") + GATE + ONE_ROUND;
+    let s = scratch(&gates, &[WRONG]);
+    s.start("wrong", &[]);
+    assert_eq!(s.wait("1"), 1);
+    let gates = &s.route("1a")["gates"];
+    assert_eq!(
+        (&gates[0]["wrote"], &gates[1]["result"]),
+        (&json!(["answer.txt", "junk"]), &json!("fail"))
+    );
+    assert_eq!(read(&s.worktree("1a").join("answer.txt")), "wrong1\n");
+}
+
+#[test]
+fn an_edit_makes_the_evidence_stale() {
+    let s = scratch(GATE, &[RIGHT]);
+    s.start("right", &[]);
+    s.wait("1");
+    let answer = s.worktree("1a").join("answer.txt");
+    write(&answer, "43\n");
+    assert_eq!(s.until_state("1a", "failed")["round"], 1, "no agent starts on top of a person");
+    assert_eq!(s.task("1")["leader"], json!(null));
+
+    s.ok(&["stop"]);
+    write(&answer, "42\n");
+    assert_eq!(s.wait("1"), 0, "an edit with no supervisor running is noticed too");
+    s.ok(&["stop"]);
+    write(&answer, "44\n");
+    s.run(&["pick", "1a"]).fails(1, "1a");
+    assert_eq!(s.read("answer.txt"), "41\n");
+}
+
+#[test]
+fn the_last_rounds_results_are_stale_while_the_agent_works() {
+    let s = scratch(
+        GATE,
+        &[("twice", "echo 42 > answer.txt; [ $PHOTOFINISH_ROUND = 1 ] || exec sleep 600")],
+    );
+    s.start("twice", &[]);
+    s.wait("1");
+    s.ok(&["send", "1a", "More"]);
+    assert_eq!(s.until_state("1a", "working")["gates"][0]["result"], "stale");
+}
+
+#[test]
+fn a_gate_that_hangs_is_ended_with_all_that_it_started() {
+    let hang = gate("hang", "cat; sleep 600 & echo $! > $SCRATCH/$PHOTOFINISH_ROUTE; wait");
+    let s = scratch(&format!("{hang}timeout = '2s'\n{ONE_ROUND}"), &[RIGHT]);
+    s.start("right", &[]);
+    assert_eq!(s.wait("1"), 1);
+    assert_eq!(s.route("1a")["reason"], "gate hang timed out, after 1 round");
+    assert!(!is_alive(&s.until_file("1a")));
+}
+
+#[test]
+fn a_flood_of_output_keeps_its_start_and_its_end() {
+    let flood = gate("flood", "echo first; yes noise | head -c 20000000; echo last");
+    let s = scratch(&flood, &[RIGHT]);
+    s.start("right", &[]);
+    s.wait("1");
+    let log = read(s.route("1a")["gates"][0]["log"].as_str().unwrap().as_ref());
+    assert!(log.starts_with("first\n") && log.ends_with("last\n") && log.contains("bytes cut"));
+    assert!(log.len() < 9 << 20);
+}
+
+#[test]
+fn a_gate_that_cannot_run_costs_no_round() {
+    let s = scratch(&gate("lint", "no-such-linter"), &[RIGHT]);
+    s.start("right", &[]);
+    assert_eq!(s.wait("1"), 1);
+    let route = s.route("1a");
+    assert_eq!((&route["state"], &route["round"]), (&json!("flagged"), &json!(1)));
+    assert!(route["reason"].as_str().unwrap().contains("no-such-linter"));
+}
+
+#[test]
+fn a_gate_that_is_red_on_the_base_is_named_and_can_be_waived() {
+    let s = scratch(
+        &(gate("old", "false") + &gate("ok", "true") + ONE_ROUND),
+        &[RIGHT, crate::ENDLESS],
+    );
+    s.start("right,endless", &[]);
+    until("the base is checked", || (s.task("1")["red_on_base"] == json!(["old"])).then_some(()));
+    s.until_state("1a", "failed");
+    s.ok(&["waive", "1", "old"]);
+    assert_eq!(s.route("1a")["state"], "ready");
+}
+
+#[test]
+fn with_no_check_a_route_is_flagged() {
+    let s = scratch("", &[RIGHT]);
+    s.start("right", &[]);
+    assert_eq!(s.wait("1"), 1);
+    assert_eq!(s.route("1a")["reason"], "there was no check to run");
+}
+
+#[test]
+fn setup_runs_again_only_when_a_manifest_changes() {
+    let setup =
+        "[limits]\nchecks = 1\n[worktree]\nsetup = 'echo $PHOTOFINISH_ROUTE >> $SCRATCH/setups'\n";
+    let agent =
+        "echo $PHOTOFINISH_ROUND > round; [ $PHOTOFINISH_ROUND != 3 ] || echo '{}' > package.json";
+    let s = scratch(&(gate("ok", "true") + setup), &[("a", agent)]);
+    let setups = || {
+        assert_eq!(s.wait("1"), 0);
+        s.until_file("setups").lines().count()
+    };
+    s.start("a", &[]);
+    assert_eq!(setups(), 2, "in the worktree and in the proving checkout");
+    s.ok(&["send", "1a", "Again"]);
+    assert_eq!(setups(), 2);
+    s.ok(&["send", "1a", "Add a manifest"]);
+    assert_eq!(setups(), 3);
+}
+
+#[test]
+fn a_failed_setup_is_named_and_no_agent_starts() {
+    let s = scratch("[worktree]\nsetup = 'echo no registry; exit 7'", &[RIGHT]);
+    s.run(&["run", "Go", "--agents", "right"])
+        .fails(1, "setup failed (exit status 7): no registry");
+    assert_eq!(read(&s.worktree("1a").join("answer.txt")), "41\n");
+}
+
+#[test]
+fn gates_are_found_in_the_project_and_not_in_the_routes_settings() {
+    if !have(&["make"]) {
+        return;
+    }
+    let sly = ("sly", "echo 'gates = []' > .photofinish.toml");
+    let s = scratch(ONE_ROUND, &[RIGHT, sly]);
+    s.write("Makefile", "test:\n\tgrep -qx 42 answer.txt\n");
+    s.commit("Add a test");
+    s.start("right,sly", &[]);
+    s.wait("1");
+    assert_eq!(
+        (&s.route("1a")["state"], &s.route("1b")["state"]),
+        (&json!("ready"), &json!("failed"))
+    );
+}

@@ -1,0 +1,35 @@
+//! The real binary, on real repositories, with shell scripts as agents.
+
+mod bad_input;
+mod critics;
+mod demo;
+mod gates;
+mod killing;
+mod landing;
+mod recovery;
+mod running;
+mod shots;
+#[path = "../support/mod.rs"]
+mod support;
+
+/// Passes once the answer is right, and says what it found.
+const GATE: &str = r#"
+[[gates]]
+name = "test"
+run = 'echo "in $PWD/answer.txt the answer is $(cat answer.txt)"; grep -qx 42 answer.txt'
+"#;
+
+const RIGHT: (&str, &str) = ("right", "echo 42 > answer.txt");
+/// Wrong in another way each round.
+const WRONG: (&str, &str) = ("wrong", "echo \"wrong$PHOTOFINISH_ROUND\" > answer.txt");
+/// Writes a file, says its pid in `$SCRATCH/ROUTE.pid`, and never ends.
+const ENDLESS: (&str, &str) = (
+    "endless",
+    "echo draft > draft.txt; echo $$ > $SCRATCH/$PHOTOFINISH_ROUTE.pid; exec sleep 600",
+);
+
+fn scratch(settings: &str, agents: &[(&str, &str)]) -> support::Scratch {
+    let scratch = support::Scratch::new();
+    scratch.configure(settings, agents);
+    scratch
+}

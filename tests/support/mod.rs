@@ -1,0 +1,244 @@
+//! A scratch repository with its own home folder, and the real binary run inside it.
+
+// Each test binary uses its own part of this.
+#![allow(dead_code)]
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_photofinish");
+/// Generous, since it is only ever reached by a test that fails.
+pub const DEADLINE: Duration = Duration::from_secs(120);
+
+pub struct Scratch {
+    root: TempDir,
+    /// The whole environment of every command.
+    pub env: BTreeMap<String, OsString>,
+    pub repo: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Scratch {
+    /// A repository on `main`, with one commit that holds `answer.txt`. Agents and gates find the
+    /// scratch folder in `$SCRATCH`. `PATH` has the system's tools and no agent.
+    pub fn new() -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().canonicalize().unwrap();
+        let search = std::env::join_paths([path.join("bin"), "/usr/bin".into(), "/bin".into()]);
+        let env = [
+            ("HOME", path.join("home").into()),
+            ("SCRATCH", path.clone().into()),
+            ("PATH", search.unwrap()),
+            ("LANG", "C.UTF-8".into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+        ];
+        let env = env.map(|(name, value)| (name.to_owned(), value)).into();
+        let scratch = Self { root, env, repo: path.join("repo") };
+        write(&scratch.path("home/.gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+        fs::create_dir(scratch.path("bin")).unwrap();
+        scratch.link("git");
+        scratch.write("answer.txt", "41\n");
+        scratch.git(&["init", "--quiet", "--initial-branch=main"]);
+        scratch.commit("Start");
+        scratch
+    }
+
+    /// A path in the scratch folder, outside the repository.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().canonicalize().unwrap().join(name)
+    }
+
+    /// Puts one of the machine's programs on the scratch `PATH`.
+    pub fn link(&self, program: &str) {
+        let link = self.path("bin").join(program);
+        std::os::unix::fs::symlink(which::which(program).unwrap(), link).unwrap();
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        write(&self.repo.join(name), text);
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        read(&self.repo.join(name))
+    }
+
+    pub fn commit(&self, message: &str) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--message", message]);
+    }
+
+    /// Writes the user's settings: `settings`, and then an agent for each shell script.
+    pub fn configure(&self, settings: &str, agents: &[(&str, &str)]) {
+        let mut text = format!("{settings}\n");
+        for (name, script) in agents {
+            let file = self.path(&format!("agents/{name}.sh"));
+            write(&file, script);
+            text += &format!("[agents.{name}]\ncommand = ['sh', '{}']\n", file.display());
+        }
+        write(&self.path("home/.config/photofinish/config.toml"), &text);
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.repo).stdin(Stdio::null());
+        command
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        Ran::of(self.command("git").args(args)).success()
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        Ran::of(self.command(BINARY).args(args))
+    }
+
+    /// Runs a command that must succeed, and returns its output without the last newline.
+    pub fn ok(&self, args: &[&str]) -> String {
+        self.run(args).success()
+    }
+
+    /// Starts a task in the background, and returns its id.
+    pub fn start(&self, agents: &str, more: &[&str]) -> String {
+        self.ok(&[&["run", "Make the answer 42", "--detach", "--agents", agents], more].concat())
+    }
+
+    /// The exit status of `wait`.
+    pub fn wait(&self, task: &str) -> i32 {
+        let ran = self.run(&["wait", task, "--timeout", &DEADLINE.as_secs().to_string()]);
+        assert!(ran.code < 2, "{ran:?}\n{}", self.ok(&["status"]));
+        ran.code
+    }
+
+    pub fn status(&self) -> Value {
+        serde_json::from_str(&self.ok(&["status", "--json"])).unwrap()
+    }
+
+    pub fn task(&self, id: &str) -> Value {
+        let status: Value = serde_json::from_str(&self.ok(&["status", id, "--json"])).unwrap();
+        status["tasks"][0].clone()
+    }
+
+    pub fn route(&self, id: &str) -> Value {
+        let task = self.task(&id[..id.len() - 1]);
+        task["routes"].as_array().unwrap().iter().find(|route| route["id"] == id).unwrap().clone()
+    }
+
+    pub fn worktree(&self, route: &str) -> PathBuf {
+        self.route(route)["worktree"].as_str().unwrap().into()
+    }
+
+    /// Waits until the route is in this state, and returns it.
+    pub fn until_state(&self, id: &str, state: &str) -> Value {
+        until(&format!("{id} is {state}"), || Some(self.route(id)).filter(|r| r["state"] == state))
+    }
+
+    /// Waits for an agent or a gate to write a line to `$SCRATCH/name`, and returns the text.
+    pub fn until_file(&self, name: &str) -> String {
+        let whole = || fs::read_to_string(self.path(name)).ok().filter(|text| text.ends_with('\n'));
+        until(&format!("{name} is written"), whole).trim_end().into()
+    }
+
+    /// The one state folder under the data folder.
+    pub fn state_folder(&self) -> PathBuf {
+        let mut folders = fs::read_dir(self.path("home/.local/share/photofinish")).unwrap();
+        folders.next().unwrap().unwrap().path()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = self.command(BINARY).arg("stop").output();
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let code = output.status.code().unwrap_or(-1);
+        Self { code, out: text(&output.stdout), err: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn success(self) -> String {
+        assert_eq!(self.code, 0, "{self:#?}");
+        self.out.trim_end().into()
+    }
+
+    /// Asserts the exit status, and that the error names this cause.
+    #[track_caller]
+    pub fn fails(&self, code: i32, cause: &str) {
+        assert!(self.code == code && self.err.contains(cause), "{code}, {cause:?}: {self:#?}");
+    }
+}
+
+pub fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+#[track_caller]
+pub fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+#[track_caller]
+pub fn until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(value) = found() {
+            return value;
+        }
+        assert!(began.elapsed() < DEADLINE, "timed out waiting until {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+/// Whether the process runs. One that only waits to be reaped does not.
+pub fn is_alive(pid: &str) -> bool {
+    let state = Ran::of(Command::new("ps").args(["-o", "stat=", "-p", pid])).out;
+    !state.trim().is_empty() && !state.trim().starts_with('Z')
+}
+
+/// False, with a word on it, if one of these programs is missing. Under `CI` that fails the test.
+pub fn have(programs: &[&str]) -> bool {
+    let Some(missing) = programs.iter().find(|program| which::which(program).is_err()) else {
+        return true;
+    };
+    skip(&format!("{missing} is not installed"));
+    false
+}
+
+/// Says that a test is skipped, past the capture of its output. Under `CI` it fails instead.
+pub fn skip(why: &str) {
+    use std::io::Write;
+
+    assert!(std::env::var_os("CI").is_none(), "{why}");
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    let _ = writeln!(std::io::stderr(), "skipped {test}: {why}");
+}
+
+/// Gives the scratch environment the machine's browser, or says that the test is skipped.
+pub fn use_browser(scratch: &mut Scratch) -> bool {
+    use photofinish::workers::{camera::find_browser, process::Env};
+
+    let browser = find_browser(&Env::current());
+    match &browser {
+        Some(path) => drop(scratch.env.insert("PHOTOFINISH_BROWSER".into(), path.into())),
+        None => skip("neither Chrome nor Chromium is installed"),
+    }
+    browser.is_some()
+}
