@@ -4,12 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 
+use serde::Deserialize;
 use toml::Spanned;
 
-use super::file::{AgentEntry, File, closest};
+use super::file::{File, closest};
 use super::settings::Settings;
 use crate::model::{Agent, Problem};
 use crate::workers::process::{Env, Environment};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentEntry {
+    pub command: Option<Vec<String>>,
+    pub extends: Option<String>,
+    pub model: Option<String>,
+    pub stronger: Option<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+}
 
 /// The agents that the settings define.
 pub struct Catalogue<'a> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::settings::gate;
+use super::gates::gate;
 use crate::model::Gate;
 
 /// The files at the top of the base commit that say how a project is built.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
-use std::num::{NonZeroU32, NonZeroUsize};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,7 +10,10 @@ use humantime_serde::Serde;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::model::{Problem, Question, Strategy, Viewport};
+use super::agents::AgentEntry;
+use super::gates::{GateEntry, TestsEntry};
+use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
+use crate::model::{Problem, Strategy, Viewport};
 
 /// No settings come near this; a larger file is a mistake.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -25,37 +27,11 @@ pub struct Content {
     pub critics: Option<Vec<CriticEntry>>,
     pub worktree: WorktreeEntry,
     pub gates: Option<Vec<Spanned<GateEntry>>>,
+    pub tests: TestsEntry,
     pub shots: Option<Spanned<ShotsEntry>>,
     #[serde(rename = "loop")]
     pub fix_loop: LoopEntry,
     pub limits: LimitsEntry,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct AgentEntry {
-    pub command: Option<Vec<String>>,
-    pub extends: Option<String>,
-    pub model: Option<String>,
-    pub stronger: Option<String>,
-    #[serde(default)]
-    pub env: BTreeMap<String, String>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Roles {
-    pub builders: Option<Vec<Spanned<String>>>,
-    pub writer: Option<Spanned<String>>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CriticEntry {
-    pub agent: Spanned<String>,
-    #[serde(default)]
-    pub asks: Question,
-    pub timeout: Option<Serde<Duration>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -63,15 +39,6 @@ pub struct CriticEntry {
 pub struct WorktreeEntry {
     pub copy: Option<Vec<String>>,
     pub setup: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct GateEntry {
-    pub name: String,
-    pub run: String,
-    pub timeout: Option<Serde<Duration>>,
-    pub required: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -84,27 +51,6 @@ pub struct ShotsEntry {
     pub viewports: Option<Vec<Viewport>>,
     pub timeout: Option<Serde<Duration>>,
     pub required: Option<bool>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LoopEntry {
-    pub rounds: Option<NonZeroU32>,
-    pub escalate: Option<Vec<RungEntry>>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RungEntry {
-    pub agent: Spanned<String>,
-    pub rounds: Option<NonZeroU32>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LimitsEntry {
-    pub agents: Option<NonZeroUsize>,
-    pub checks: Option<NonZeroUsize>,
 }
 
 #[derive(Debug)]

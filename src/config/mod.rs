@@ -3,9 +3,11 @@
 mod agents;
 mod detect;
 mod file;
+mod gates;
 mod home;
 mod project;
 mod proposal;
+mod roles;
 mod settings;
 
 pub use home::Home;

@@ -6,7 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Candidate, Exit, Measurement, Place, Plan, Problem, Review, RouteId, Snapshot, Timestamp,
+    AgentEvent, Candidate, Measurement, Place, Plan, Problem, Review, RouteId, Snapshot, Timestamp,
+    TreeId,
 };
 
 /// A person's decision. It may be refused.
@@ -19,6 +20,8 @@ pub enum Order {
     Check(RouteId),
     /// Make the gate of this name advisory.
     Waive(String),
+    /// Accept the route's changes to existing tests, as they are in this tree.
+    Accept(RouteId, TreeId),
     Kill(RouteId),
     Restore(RouteId),
     Pick(Pick),
@@ -45,14 +48,7 @@ pub enum Event {
         seeded: Vec<OsString>,
     },
     Prepared,
-    AgentStarted,
-    AgentAsks(String),
-    AgentWorks,
-    /// The agent says that its turn is over, and stays.
-    AgentRests,
-    AgentExited(Exit),
-    /// The agent had started, but its process is gone, as after a reboot.
-    AgentLost,
+    Agent(AgentEvent),
     Snapped(Snapshot),
     Measured(Measurement),
     Reviewed(Review),

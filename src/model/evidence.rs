@@ -1,12 +1,10 @@
 //! What the supervisor measured on one tree, and what critics said of it.
 
-use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Report, Shot, TreeId};
+use super::{Measures, Report, TreeId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -14,129 +12,6 @@ pub struct Evidence {
     pub measures: Measures,
     /// In the order of the lane's critics.
     pub reviews: Vec<Review>,
-}
-
-/// The results of one pass over a proving checkout.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Measures {
-    /// The step under way. `None` before a proving checkout is free, and at the end.
-    pub step: Option<MeasureStep>,
-    pub failed_setup: Option<Outcome>,
-    /// In the order of the plan's gates, as far as they have run.
-    pub gates: Vec<Outcome>,
-    pub shots: Vec<Shot>,
-    pub camera_fault: Option<CameraFault>,
-    pub complete: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum MeasureStep {
-    Setup,
-    Gate(usize),
-    Shots,
-}
-
-/// One more fact for [`Measures`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Measurement {
-    /// Forgets all so far: a pass that was cut short starts over.
-    Begun,
-    Step(MeasureStep),
-    SetupFailed(Outcome),
-    Gate(Outcome),
-    Shot(Shot),
-    CameraFault(CameraFault),
-    Complete,
-}
-
-impl Measures {
-    pub fn record(&mut self, measurement: Measurement) {
-        match measurement {
-            Measurement::Begun => *self = Self::default(),
-            Measurement::Step(step) => self.step = Some(step),
-            Measurement::SetupFailed(outcome) => self.failed_setup = Some(outcome),
-            Measurement::Gate(outcome) => {
-                self.gates.push(outcome);
-                self.step = None;
-            }
-            Measurement::Shot(shot) => self.shots.push(shot),
-            Measurement::CameraFault(fault) => self.camera_fault = Some(fault),
-            Measurement::Complete => (self.step, self.complete) = (None, true),
-        }
-    }
-
-    pub fn findings(&self) -> impl Iterator<Item = (&Shot, &Finding)> {
-        self.shots.iter().flat_map(|shot| shot.findings.iter().map(move |finding| (shot, finding)))
-    }
-
-    /// Whether the same element has the same kind of defect on the same page and viewport.
-    pub fn has_finding(&self, shot: &Shot, finding: &Finding) -> bool {
-        self.findings().any(|(own_shot, own)| {
-            (&own_shot.page, own_shot.viewport, own.kind, &own.element)
-                == (&shot.page, shot.viewport, finding.kind, &finding.element)
-        })
-    }
-}
-
-/// How a command that the supervisor ran came out.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Outcome {
-    pub exit: Exit,
-    pub took: Duration,
-    /// Its output, with the checkout's path cut out.
-    pub log: PathBuf,
-    /// The last lines of the log, as plain text.
-    pub tail: String,
-    /// Files that it wrote which nothing ignores. They were discarded.
-    pub wrote: Vec<String>,
-}
-
-impl Outcome {
-    pub fn passed(&self) -> bool {
-        self.exit == Exit::Code(0)
-    }
-
-    /// The shell found no such program, or could not start it.
-    pub fn could_not_run(&self) -> bool {
-        matches!(self.exit, Exit::Code(126 | 127))
-    }
-
-    pub fn last_line(&self) -> &str {
-        self.tail.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or("no output")
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-    TimedOut,
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "exit status {code}"),
-            Self::Signal(signal) => write!(f, "signal {signal}"),
-            Self::TimedOut => f.write_str("timed out"),
-        }
-    }
-}
-
-/// Why pictures are missing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum CameraFault {
-    /// The browser is missing or failed. The text says what to do.
-    Browser(String),
-    /// The site did not start, or a page did not load.
-    Site(String),
-}
-
-impl CameraFault {
-    pub fn text(&self) -> &str {
-        let (Self::Browser(text) | Self::Site(text)) = self;
-        text
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,15 +22,4 @@ pub struct Review {
     pub log: PathBuf,
     /// 1, or 2 when the first answer was unreadable.
     pub asked: u8,
-}
-
-/// A gate's result as scripts and panes show it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum GateResult {
-    Pass,
-    Fail,
-    Running,
-    Stale,
-    NotRun,
 }

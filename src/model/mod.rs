@@ -3,17 +3,21 @@
 //! A [`Task`] changes only through [`Task::obey`] and [`Task::observe`], and [`Task::jobs`] says
 //! what should be running for it.
 
+mod agent;
 mod diff;
 mod event;
 mod evidence;
+mod gate;
 mod ids;
 mod job;
+mod measures;
 mod plan;
 mod problem;
 mod ranking;
 mod report;
 mod route;
 mod rules;
+mod session;
 mod shot;
 mod snapshot;
 mod spec;
@@ -21,16 +25,20 @@ mod task;
 mod text;
 mod verdict;
 
+pub use agent::*;
 pub use diff::*;
 pub use event::*;
 pub use evidence::*;
+pub use gate::*;
 pub use ids::*;
 pub use job::*;
+pub use measures::*;
 pub use plan::*;
 pub use problem::*;
 pub use report::*;
 pub use route::*;
 pub use rules::admissions;
+pub use session::*;
 pub use shot::*;
 pub use snapshot::*;
 pub use spec::*;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Viewport};
+use super::{CommitId, Gate, Lane, Limits, TestRules, Viewport};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -19,6 +19,7 @@ pub struct Plan {
     pub copy: Vec<String>,
     pub setup: Option<String>,
     pub gates: Vec<Gate>,
+    pub tests: TestRules,
     pub shots: Option<Shots>,
     pub limits: Limits,
     /// The person typed `--land`.
@@ -67,74 +68,6 @@ impl FromStr for Strategy {
     }
 }
 
-/// Who builds one route, and who judges it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lane {
-    pub first: Rung,
-    pub escalate: Vec<Rung>,
-    pub critics: Vec<Critic>,
-}
-
-impl Lane {
-    /// Rung 0 is the first agent.
-    pub fn rung(&self, index: usize) -> Option<&Rung> {
-        std::iter::once(&self.first).chain(&self.escalate).nth(index)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rung {
-    pub agent: Agent,
-    pub rounds: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Agent {
-    /// Its name in the settings.
-    pub name: String,
-    pub model: Option<String>,
-    /// The program and its arguments, with `{prompt_file}` and `{model}` still to be filled in.
-    pub command: Vec<String>,
-    /// The names of its own variables. Their values may be keys, so a plan never holds them.
-    pub variables: Vec<String>,
-}
-
-impl fmt::Display for Agent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.model {
-            Some(model) => f.pad(&format!("{}:{model}", self.name)),
-            None => f.pad(&self.name),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Critic {
-    pub agent: Agent,
-    pub asks: Question,
-    pub timeout: Duration,
-}
-
-/// What a critic is asked about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Question {
-    Spec,
-    Quality,
-    Visual,
-    #[default]
-    All,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Gate {
-    pub name: String,
-    pub run: String,
-    pub timeout: Duration,
-    /// An advisory gate is run and shown, but fails no route.
-    pub required: bool,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shots {
     pub source: ShotSource,
@@ -154,12 +87,4 @@ pub enum ShotSource {
     Dir(String),
     /// A command that writes PNGs into `$PHOTOFINISH_SHOTS_DIR`.
     Run(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Limits {
-    /// Routes under way at once, over all tasks.
-    pub agents: usize,
-    /// Proving checkouts in use at once, over all tasks.
-    pub checks: usize,
 }

@@ -6,7 +6,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Snapshot, Ticket, TreeId};
+use super::{
+    Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Session, Snapshot, Talk, Ticket,
+    TreeId,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Route {
@@ -25,11 +28,14 @@ pub struct Route {
     pub seeded: Vec<OsString>,
     /// The agent's process, while there should be one.
     pub session: Option<Session>,
+    pub talk: Talk,
     /// How the agent's process last ended by itself.
     pub last_exit: Option<Exit>,
     pub snapshot: Option<Snapshot>,
     /// The latest, which may be stale: see [`Route::current_evidence`].
     pub evidence: Option<Evidence>,
+    /// Digests of the changes to existing tests that a person has accepted.
+    pub accepted: Vec<String>,
     /// The rounds that failed their checks.
     pub attempts: Vec<Attempt>,
     pub follow_ups: Vec<FollowUp>,
@@ -100,12 +106,6 @@ pub struct Place {
     pub set_up: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Session {
-    pub ticket: Ticket,
-    pub started: bool,
-}
-
 /// A round that failed its checks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attempt {
@@ -158,6 +158,8 @@ impl Route {
             place: None,
             seeded: Vec::new(),
             session: None,
+            talk: Talk::default(),
+            accepted: Vec::new(),
             last_exit: None,
             snapshot: None,
             evidence: None,

@@ -13,17 +13,47 @@ const MAX_TITLE_CHARS: usize = 72;
 pub struct Spec {
     pub title: String,
     pub text: String,
+    /// Patterns of the paths that a route may change. Empty: any.
+    pub scope: Vec<String>,
+    /// Names of tests, and patterns of test files and their data, that the task is meant to change.
+    pub expected_to_change: Vec<String>,
+}
+
+/// Other tools put keys of their own here, so unknown ones are passed over.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FrontMatter {
+    scope: Option<List>,
+    #[serde(alias = "expected-to-change")]
+    expected_to_change: Option<List>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a name or a list of names")]
+enum List {
+    One(String),
+    Many(Vec<String>),
+}
+
+fn items(list: Option<List>) -> Vec<String> {
+    match list {
+        None => Vec::new(),
+        Some(List::One(item)) => vec![item],
+        Some(List::Many(items)) => items,
+    }
 }
 
 impl Spec {
     pub fn new(text: &str) -> Result<Self, Problem> {
         let text = instruction(text, "the spec")?;
-        let title = body(&text)
+        let (front, body) = split(&text)?;
+        let title = body
             .lines()
             .map(|line| one_line(without_heading_marks(line), MAX_TITLE_CHARS))
             .find(|line| !line.is_empty())
             .unwrap_or_else(|| "Untitled".into());
-        Ok(Self { title, text })
+        let (scope, expected_to_change) = (items(front.scope), items(front.expected_to_change));
+        Ok(Self { title, text, scope, expected_to_change })
     }
 }
 
@@ -43,9 +73,16 @@ pub fn instruction(text: &str, noun: &str) -> Result<String, Problem> {
     }
 }
 
-/// The text after any front matter.
-fn body(text: &str) -> &str {
-    text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).map_or(text, |(_, b)| b)
+/// The front matter, and the text after it.
+fn split(text: &str) -> Result<(FrontMatter, &str), Problem> {
+    let Some(end) = text.strip_prefix("---\n").and_then(|rest| rest.find("\n---\n")) else {
+        return Ok((FrontMatter::default(), text));
+    };
+    let (front, rest) = text.split_at("---\n".len() + end);
+    let front: Option<_> = serde_norway::from_str(front).map_err(|error| {
+        Problem::usage(format!("the spec's front matter cannot be read: {error}"))
+    })?;
+    Ok((front.unwrap_or_default(), &rest["\n---\n".len()..]))
 }
 
 /// `# Title` is a heading; `#12 is broken` is not.
@@ -68,6 +105,18 @@ mod tests {
     fn the_title_is_the_first_line_of_prose() {
         assert_eq!(Spec::new("---\na: b\n---\n## Fix\n").unwrap().title, "Fix");
         assert_eq!(Spec::new("#12 is \x1b[2Jbroken").unwrap().title, "#12 is broken");
+    }
+
+    #[test]
+    fn front_matter_names_the_scope_and_the_tests_that_will_change() {
+        let spec =
+            Spec::new("---\nscope: src/\nexpected_to_change: [adds, b.snap]\n---\nGo").unwrap();
+        assert_eq!(
+            (spec.scope, spec.expected_to_change),
+            (vec!["src/".into()], vec!["adds".into(), "b.snap".into()])
+        );
+        let broken = Spec::new("---\ntags: a\nscope: [src\n---\nGo").unwrap_err();
+        assert!(broken.what.contains("line 3"), "{broken}");
     }
 
     #[test]

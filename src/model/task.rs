@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Agent, CommitId, Destination, Gate, Lane, Measures, Outcome, Plan, Problem, Route, RouteId,
-    RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
+    CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId, RouteState,
+    Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub enum Stage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     pub plan: Plan,
+    /// From the spec, as it was approved.
+    pub expected_to_change: Vec<String>,
     pub started: Timestamp,
     /// When the last route came to rest; `None` while one is under way.
     pub rested: Option<Timestamp>,
@@ -172,17 +174,5 @@ impl Run {
     pub fn red_on_base(&self) -> impl Iterator<Item = (&Gate, &Outcome)> {
         let gates = self.plan.gates.iter().zip(&self.baseline.gates);
         gates.filter(|(gate, outcome)| gate.required && !outcome.passed())
-    }
-}
-
-impl Plan {
-    pub fn lane(&self, route: &Route) -> &Lane {
-        &self.lanes[usize::from(route.id.index)]
-    }
-
-    /// The agent that has the route now.
-    pub fn agent(&self, route: &Route) -> &Agent {
-        let lane = self.lane(route);
-        &lane.rung(route.rung).unwrap_or(&lane.first).agent
     }
 }

@@ -1,9 +1,10 @@
 //! What jobs' reports do to a run.
 
-use super::landing;
+use super::notes::note_measurement;
+use super::{landing, turns};
 use crate::model::{
     Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Measures, Next, Phase,
-    Plan, Problem, Route, RouteId, Run, Snapshot,
+    Plan, Problem, Route, Run, Snapshot,
 };
 
 pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journal) {
@@ -20,6 +21,7 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
         (Job::Route(_, Duty::Commit | Duty::Advance, _), Event::Broke(problem)) => {
             landing::refuse(run, problem, journal);
         }
+        (Job::Route(id, ..), Event::Agent(event)) => turns::observe(run, id, event, journal),
         (Job::Route(..), Event::Committed(candidate)) => landing::hold(run, candidate),
         (Job::Route(..), Event::Advanced) => landing::finish(run, journal),
         (Job::Route(id, duty, _), event) => {
@@ -43,7 +45,6 @@ fn in_phase(
     rest: Option<Phase>,
     journal: &mut Journal,
 ) {
-    let in_turn = matches!(route.phase, Phase::Working | Phase::Asking(_));
     match event {
         Event::Placed { place, seeded } => (route.place, route.seeded) = (Some(place), seeded),
         Event::Prepared => {
@@ -54,33 +55,6 @@ fn in_phase(
                 (Some(phase), _) => route.enter(phase),
                 (None, &Phase::Preparing(Next::Check(cause))) => route.check(cause),
                 (None, _) => route.work(),
-            }
-        }
-        Event::AgentStarted => {
-            if let Some(session) = &mut route.session {
-                session.started = true;
-            }
-            journal.note(route.id, "round", format!("{} by {}", route.round, plan.agent(route)));
-        }
-        Event::AgentAsks(question) if in_turn => route.phase = Phase::Asking(question),
-        Event::AgentWorks if in_turn => route.phase = Phase::Working,
-        // A person typed to an agent at rest.
-        Event::AgentWorks if route.minds_edits() => {
-            route.count_instructed_round();
-            route.enter(Phase::Working);
-        }
-        Event::AgentRests if in_turn => end_turn(route),
-        Event::AgentExited(exit) => {
-            route.session = None;
-            if in_turn {
-                route.last_exit = Some(exit);
-                end_turn(route);
-            }
-        }
-        Event::AgentLost => {
-            route.session = None;
-            if in_turn {
-                route.kill("its process is gone, as after a reboot".into(), false);
             }
         }
         Event::Snapped(snapshot) => snapped(route, duty, snapshot, journal),
@@ -110,15 +84,6 @@ fn in_phase(
         }
         Event::Broke(problem) => broke(route, duty, &problem, rest, journal),
         _ => {}
-    }
-}
-
-fn end_turn(route: &mut Route) {
-    if route.has_waiting_follow_up() {
-        route.count_instructed_round();
-        route.work();
-    } else {
-        route.check(Cause::Turn);
     }
 }
 
@@ -198,9 +163,7 @@ fn while_ending(route: &mut Route, duty: Duty, event: Event, journal: &mut Journ
                 ending.saved = true;
             }
         }
-        (Duty::Agent, Event::AgentExited(_) | Event::AgentLost | Event::Broke(_)) => {
-            route.session = None;
-        }
+        (Duty::Agent, Event::Broke(_)) => route.session = None,
         (Duty::Retire { .. }, Event::Retired { removed }) => {
             route.place = route.place.take().filter(|_| !removed);
             finish_ending(route, None, journal);
@@ -219,29 +182,4 @@ fn finish_ending(route: &mut Route, trouble: Option<String>, journal: &mut Journ
         route.enter(ending.into);
         journal.note(route.id, &route.state().to_string(), route.reason().unwrap_or_default());
     }
-}
-
-fn note_measurement(
-    plan: &Plan,
-    route: Option<RouteId>,
-    so_far: &Measures,
-    measurement: &Measurement,
-    journal: &mut Journal,
-) {
-    let (kind, detail) = match measurement {
-        Measurement::SetupFailed(outcome) => ("setup", format!("failed ({})", outcome.exit)),
-        Measurement::Gate(outcome) => {
-            let name = plan.gates.get(so_far.gates.len()).map_or("", |gate| &gate.name);
-            let result = if outcome.passed() { "passed" } else { "failed" };
-            ("gate", format!("{name} {result} ({})", outcome.exit))
-        }
-        Measurement::Shot(shot) => {
-            let findings = crate::model::count(shot.findings.len(), "finding");
-            ("shot", format!("{} at {}, {findings}", shot.page, shot.viewport))
-        }
-        Measurement::CameraFault(fault) => ("camera", fault.text().into()),
-        Measurement::Begun | Measurement::Step(_) | Measurement::Complete => return,
-    };
-    let subject = if route.is_some() { "" } else { "on the base: " };
-    journal.note(route, kind, format!("{subject}{detail}"));
 }

@@ -1,10 +1,13 @@
 //! How a task changes: a person's orders and jobs' events go in, and ledger entries come out.
 
+mod accept;
 mod events;
 mod fix_loop;
 mod landing;
 mod moves;
+mod notes;
 mod orders;
+mod turns;
 
 use super::{
     Event, Job, Journal, Order, Phase, Problem, Route, RouteId, Run, Spec, Stage, Strategy, Task,

@@ -1,19 +1,12 @@
 //! The small moves of one route that the rules are built from.
 
-use crate::model::{Cause, CheckStep, Ending, Next, Phase, Route, Session};
+use crate::model::{Cause, CheckStep, Ending, Next, Phase, Route};
 
 impl Route {
     /// Changes phase, which overtakes the job of the old one.
     pub(super) fn enter(&mut self, phase: Phase) {
         self.phase = phase;
         self.ticket.advance();
-    }
-
-    /// Starts the agent on the present round.
-    pub(super) fn work(&mut self) {
-        self.enter(Phase::Working);
-        self.session = Some(Session { ticket: self.ticket, started: false });
-        self.last_exit = None;
     }
 
     /// Counts a round that a person started. New instructions renew the agent's allowance.

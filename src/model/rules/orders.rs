@@ -1,6 +1,6 @@
 //! What a person's orders do, and when they are refused.
 
-use super::landing;
+use super::{accept, landing};
 use crate::model::{
     Cause, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase, Plan,
     Problem, Route, RouteId, Run, Stage, Task, instruction, one_line,
@@ -39,6 +39,7 @@ impl Order {
     pub fn route(&self) -> Option<RouteId> {
         match self {
             Self::Send(id, _) | Self::Check(id) | Self::Kill(id) | Self::Restore(id) => Some(*id),
+            Self::Accept(id, _) => Some(*id),
             Self::Pick(pick) => Some(pick.route),
             Self::Approve(_) | Self::Waive(_) | Self::Close | Self::Stop => None,
         }
@@ -56,6 +57,7 @@ fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Proble
     let nothing_to_measure = plan.gates.is_empty() && plan.shots.is_none();
     Ok(Run {
         started: journal.now,
+        expected_to_change: task.spec.expected_to_change.clone(),
         rested: None,
         routes: ids.take(plan.lanes.len()).map(Route::new).collect(),
         baseline: Measures { complete: nothing_to_measure, ..Measures::default() },
@@ -82,6 +84,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         }
         Order::Check(id) => check(run.open_route(id)?, journal)?,
         Order::Waive(name) => waive(run, &name, journal)?,
+        Order::Accept(id, tree) => accept::accept(run.open_route(id)?, &tree, journal)?,
         Order::Kill(id) => {
             let route = run.route_mut(id);
             if !route.is_over() && route.ending.is_none() {

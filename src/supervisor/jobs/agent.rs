@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, bail};
 
 use super::context::{Context, attach};
-use crate::model::{Event, RouteId};
+use crate::model::{AgentEvent, Event, RouteId};
 use crate::workers::agents::launch;
 use crate::workers::process::Child;
 use crate::workers::prompts;
@@ -18,17 +18,19 @@ pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
             child
         }
         None if started => {
-            context.report(Event::AgentLost);
+            context.report(Event::Agent(AgentEvent::Lost));
             return Ok(());
         }
         None => start(context, id, &terminal).await?,
     };
     let mut attachment = attach(&terminal, &mut child)?;
     if !started {
-        context.report(Event::AgentStarted);
+        context.report(Event::Agent(AgentEvent::Started));
     }
     // The supervisor before us may have died between reading a status and acting on it.
-    let heed = |status: Option<Status>| status.and_then(event).map(|event| context.report(event));
+    let heed = |status: Option<Status>| {
+        status.and_then(event).map(|event| context.report(Event::Agent(event)))
+    };
     heed(terminal.status());
     let exit = loop {
         tokio::select! {
@@ -42,7 +44,7 @@ pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
     child.stop().await;
     attachment.finish().await;
     match exit? {
-        Some(exit) => context.report(Event::AgentExited(exit)),
+        Some(exit) => context.report(Event::Agent(AgentEvent::Exited(exit))),
         None => bail!(terminal.tail(1)),
     }
     Ok(())
@@ -64,15 +66,15 @@ async fn start(context: &Context, id: RouteId, terminal: &Terminal) -> Result<Ch
 }
 
 /// A status with an id is about a part of the program, and counts only if it needs a person.
-fn event(status: Status) -> Option<Event> {
+fn event(status: Status) -> Option<AgentEvent> {
     match status.state {
         StatusState::Blocked => {
             let question = status.message.or(status.kind);
-            Some(Event::AgentAsks(question.unwrap_or_else(|| "it waits for you".into())))
+            Some(AgentEvent::Asks(question.unwrap_or_else(|| "it waits for you".into())))
         }
         _ if status.id.is_some() => None,
-        StatusState::Working => Some(Event::AgentWorks),
-        StatusState::Done => Some(Event::AgentRests),
+        StatusState::Working => Some(AgentEvent::Works),
+        StatusState::Done => Some(AgentEvent::Rests),
         StatusState::Idle | StatusState::Error | StatusState::Clear => None,
     }
 }

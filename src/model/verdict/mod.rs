@@ -1,5 +1,7 @@
 //! What a route's evidence amounts to.
 
+mod gates;
+
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::{CameraFault, Decision, Evidence, Exit, Measures, Route, Run, one_line};
@@ -86,7 +88,7 @@ impl Run {
             objections.fail(&format!("setup failed ({})", setup.exit), &setup.tail);
         }
         objections.stop_if_failed()?;
-        self.object_to_gates(&evidence.measures, objections)?;
+        self.object_to_gates(route, &evidence.measures, objections)?;
         self.object_to_shots(&evidence.measures, objections)?;
         objections.stop_if_failed()?;
         self.object_to_reviews(route, evidence, objections)?;
@@ -106,32 +108,6 @@ impl Run {
 
     fn base_measures(&self) -> ControlFlow<Verdict, &Measures> {
         if self.baseline.complete { Continue(&self.baseline) } else { Break(Verdict::Pending) }
-    }
-
-    fn object_to_gates(&self, own: &Measures, objections: &mut Objections) -> ControlFlow<Verdict> {
-        for (index, gate) in self.plan.gates.iter().enumerate().filter(|(_, gate)| gate.required) {
-            let name = &gate.name;
-            match own.gates.get(index) {
-                None => objections.flag(&format!("gate {name} did not run")),
-                Some(outcome) if outcome.passed() => {}
-                // If the base could run it, the route broke it.
-                Some(outcome)
-                    if outcome.could_not_run()
-                        && self
-                            .base_measures()?
-                            .gates
-                            .get(index)
-                            .is_none_or(|o| o.could_not_run()) =>
-                {
-                    objections.flag(&format!("gate {name} cannot run: {}", outcome.last_line()));
-                }
-                Some(outcome) if outcome.exit == Exit::TimedOut => {
-                    objections.fail(&format!("gate {name} timed out"), &outcome.tail);
-                }
-                Some(outcome) => objections.fail(&format!("gate {name} failed"), &outcome.tail),
-            }
-        }
-        Continue(())
     }
 
     fn object_to_shots(&self, own: &Measures, objections: &mut Objections) -> ControlFlow<Verdict> {
