@@ -21,10 +21,12 @@ use crate::model::Area;
 const PAGE_PIXELS_PER_LINE: f64 = 17.0;
 /// Below this share of its natural size a page's text cannot be read, so it is cropped instead.
 const SMALLEST_READABLE: f64 = 0.7;
+/// A short pane shrinks the page, as far as it stays readable, to show this many of its pixels.
+const CONTEXT: f64 = 260.0;
 /// Page pixels kept around the content when empty margins are cut.
 const MARGIN: u32 = 16;
 /// Kitty keeps a picture until its id is used again, so ids go round.
-const KITTY_IDS: u32 = 64;
+const KITTY_IDS: u32 = 1024;
 
 /// How the person's terminal shows pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +45,7 @@ impl Graphics {
 pub struct Framing {
     pub file: PathBuf,
     pub room: Size,
+    pub graphics: Graphics,
     /// Each finding's box, and whether the base has that finding too.
     pub marks: Vec<(Area, bool)>,
     /// What to keep in view. It is the same for every column, so that they can be compared.
@@ -60,7 +63,8 @@ pub struct Picture {
 }
 
 impl Framing {
-    pub fn develop(&self, png: &[u8], graphics: Graphics, theme: &Theme) -> Result<Picture> {
+    pub fn develop(&self, png: &[u8], theme: &Theme) -> Result<Picture> {
+        let graphics = self.graphics;
         let page = image::load_from_memory(png).context("cannot read the picture")?.into_rgb8();
         let (cell_width, cell_height) = graphics.cell;
         let room =
@@ -71,20 +75,26 @@ impl Framing {
         let natural = enlarged * f64::from(cell_height) / PAGE_PIXELS_PER_LINE;
 
         let (content_left, content_top, content_right) = content(&page);
-        let fits_across = across / f64::from(page.width()) >= natural * SMALLEST_READABLE;
-        let (left, right) =
-            if fits_across { (0, page.width()) } else { (content_left, content_right) };
+        let readable = natural * SMALLEST_READABLE;
+        let fits_across = across / f64::from(page.width()) >= readable;
+        let has_margins = content_right - content_left < page.width() * 3 / 4;
+        let (left, right) = if fits_across || !has_margins {
+            (0, page.width())
+        } else {
+            (content_left, content_right)
+        };
         let widest = natural.min(across / f64::from(right - left));
         let whole = down / f64::from(page.height());
-        let scale = if whole >= natural * SMALLEST_READABLE { widest.min(whole) } else { widest };
+        let wanted = if whole >= readable { whole } else { readable.max(down / CONTEXT) };
+        let scale = widest.min(wanted);
 
         let height = ((down / scale) as u32).clamp(1, page.height());
         let (hidden, line) = (f64::from(page.height() - height), f64::from(cell_height) / scale);
         let top = match (self.pan, self.focus) {
             (Some(pan), _) => pan as f64 * line,
-            // Somewhat below the middle, since what a thing belongs to is mostly above it.
+
             (None, Some(area)) => {
-                f64::from(area.y) - (f64::from(height) - f64::from(area.height)).max(0.0) * 0.6
+                f64::from(area.y) - (f64::from(height) - f64::from(area.height)).max(0.0) / 2.0
             }
             (None, None) => f64::from(content_top),
         };

@@ -35,6 +35,10 @@ impl App {
     fn take_task(&mut self, task: Arc<Task>) {
         let Some(open) = self.if_open(task.id) else { return };
         let old_leader = open.run().and_then(|run| run.leader);
+        let had_ended = open.run().is_some_and(|run| run.end.is_some());
+        if !had_ended && task.run().is_some_and(|run| run.end.is_some()) {
+            open.typing = false;
+        }
         let is_new = open.task.replace(Arc::clone(&task)).is_none();
         if let Some(leader) = task.run().and_then(|run| run.leader)
             && old_leader != Some(leader)

@@ -7,7 +7,7 @@ use super::commands::Scope;
 use super::layer::{Layer, Prompt};
 use super::needs::{self, Need};
 use super::open::{Open, Pane};
-use super::picture::{Framing, Picture};
+use super::picture::{Framing, Graphics, Picture};
 use super::syntax::{Excerpt, LineColours};
 use super::{Call, Effect};
 use crate::model::{Problem, RouteId, TaskId, TaskState, TaskSummary, Timestamp};
@@ -24,6 +24,7 @@ pub struct App {
     pub repository: String,
     pub now: Timestamp,
     pub connected: bool,
+    pub graphics: Graphics,
     /// In the order of the list. `None` until the supervisor has sent them.
     pub tasks: Option<Vec<TaskSummary>>,
     pub(super) cursor: Option<TaskId>,
@@ -67,6 +68,7 @@ impl App {
             repository,
             now,
             connected: true,
+            graphics: Graphics::HALF_BLOCKS,
             tasks: None,
             cursor: None,
             open: None,

@@ -93,6 +93,15 @@ impl Excerpt {
             // The old and the new text are each parsed as they stand in their own file.
             for other_side in [LineKind::Added, LineKind::Removed] {
                 let (mut parser, mut scopes) = (ParseState::new(grammar), ScopeStack::new());
+                // Outside a block, a style sheet's properties would be read as selectors.
+                if grammar.name.ends_with("CSS")
+                    && lines
+                        .iter()
+                        .find(|line| !line.text.is_empty())
+                        .is_some_and(|line| line.text.starts_with([' ', '\t']))
+                {
+                    tokens("a {", &mut parser, &mut scopes);
+                }
                 for (line, colours) in lines.iter().zip(&mut colours) {
                     if line.kind != other_side && line.text.len() <= MAX_LINE_BYTES {
                         colours.tokens = tokens(&line.text, &mut parser, &mut scopes);
@@ -147,12 +156,20 @@ fn changed_words(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>)
     for change in diff.iter_all_changes().filter(|_| diff.ratio() >= MIN_LIKENESS) {
         let length = change.value().len();
         match change.tag() {
-            ChangeTag::Delete => removed.push(in_old..in_old + length),
-            ChangeTag::Insert => added.push(in_new..in_new + length),
+            ChangeTag::Delete => mark(&mut removed, in_old..in_old + length),
+            ChangeTag::Insert => mark(&mut added, in_new..in_new + length),
             ChangeTag::Equal => {}
         }
         in_old += if change.tag() == ChangeTag::Insert { 0 } else { length };
         in_new += if change.tag() == ChangeTag::Delete { 0 } else { length };
     }
     (removed, added)
+}
+
+/// Changes that only a space or a hyphen parts are one change.
+fn mark(changes: &mut Vec<Range<usize>>, change: Range<usize>) {
+    match changes.last_mut() {
+        Some(last) if change.start <= last.end + 1 => last.end = change.end,
+        _ => changes.push(change),
+    }
 }

@@ -14,14 +14,16 @@ use crate::config::Untrusted;
 use crate::model::{Agent, Lane, Plan, RouteId, ShotSource, Stage, Strategy, Task, TaskId, count};
 
 /// Prose is hard to read in longer lines.
-const MAX_WIDTH: u16 = 120;
+const MAX_WIDTH: u16 = 104;
 const LABEL_WIDTH: usize = 10;
+const MAX_NAME_WIDTH: usize = 20;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open) {
     let (theme, Some(task)) = (canvas.theme, &open.task) else { return };
     let mut area = padded(area, area.width.saturating_sub(MAX_WIDTH) / 2);
     let width = usize::from(padded(area, GUTTER).width);
-    let (rows, ask) = contents(task, open, width, theme);
+    let (rows, ask) =
+        contents(task, open, width, usize::from(area.height).saturating_sub(4), theme);
 
     let spare = usize::from(area.height).saturating_sub(rows.len() + 4);
     take(&mut area, spare / 3);
@@ -40,9 +42,27 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open) {
 }
 
 /// The text, and the line under it that says what to do.
-fn contents(task: &Task, open: &Open, width: usize, theme: &Theme) -> (Vec<Text>, Text) {
+fn contents(
+    task: &Task,
+    open: &Open,
+    width: usize,
+    height: usize,
+    theme: &Theme,
+) -> (Vec<Text>, Text) {
     let heading = |text: &str| Line::from(span(text, theme.accent).bold());
-    let mut rows = paragraphs(&task.spec.text, theme.strong, width);
+    let spec = task.spec.text.lines().flat_map(|text| {
+        let is_heading = text.starts_with('#');
+        wrap(
+            &if is_heading {
+                span(text, theme.strong).bold().into()
+            } else {
+                line(text, theme.text)
+            },
+            width,
+            0,
+        )
+    });
+    let mut rows: Vec<_> = spec.collect();
     rows.push(Line::default());
     let ask = match &open.approval.proposal {
         _ if task.stage != Stage::Inbox => line("Nothing was run", theme.muted),
@@ -57,8 +77,16 @@ fn contents(task: &Task, open: &Open, width: usize, theme: &Theme) -> (Vec<Text>
             offer(text, Action::Reread, "reads the settings again", theme)
         }
         Some(Ok(proposal)) => {
-            rows.push(heading("What will run"));
-            rows.extend(plan(task.id, &proposal.plan, width, theme));
+            let mut planned = vec![heading("What will run")];
+            planned.extend(plan(task.id, &proposal.plan, width, theme));
+            // A long spec must not push the commands out of view.
+            if rows.len() + planned.len() > height {
+                rows.pop();
+                planned.extend([Line::default(), heading("The spec")]);
+                rows.splice(..0, planned);
+            } else {
+                rows.extend(planned);
+            }
             if let Some(file) = &proposal.untrusted {
                 rows.splice(..0, untrusted(file, width, theme));
                 let text = line("The settings are not trusted", theme.warning);
@@ -87,8 +115,10 @@ fn untrusted(file: &Untrusted, width: usize, theme: &Theme) -> Vec<Text> {
 }
 
 fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
+    let names = plan.lanes.iter().map(|lane| lane.first.agent.to_string().len()).max().unwrap_or(0);
+    let names = (names + format!("{task}a ").len()).clamp(LABEL_WIDTH, MAX_NAME_WIDTH);
     let told = |what: &str, detail: &str| {
-        Line::from(vec![span(what, theme.text), span(format!("  {detail}"), theme.muted)])
+        Line::from(vec![span(format!("{what:names$}  "), theme.text), span(detail, theme.muted)])
     };
     let runs = |name: &str, agent: &Agent| {
         let words = agent.command.iter().map(String::as_str);
@@ -111,8 +141,8 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
         runs(&format!("{} {}", RouteId { task, index }, lane.first.agent), &lane.first.agent)
     });
     let rule = match plan.strategy {
-        Strategy::Consensus => "waits for every route, then ranks the ready ones",
-        Strategy::Race => "the first ready route leads, and the others are killed",
+        Strategy::Consensus => "ranks the ready routes once all are at rest",
+        Strategy::Race => "the first ready route leads; the rest are killed",
     };
     let lands = match &plan.origin.target {
         Some(branch) => format!("the winner lands on {branch}"),

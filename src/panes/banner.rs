@@ -8,7 +8,7 @@ use super::text::{Text, first_rows, line, span, wrap};
 use super::words::{self, offer};
 use crate::app::Theme;
 use crate::app::commands::Action;
-use crate::model::{End, Run, Strategy};
+use crate::model::{End, Route, Run, Strategy};
 
 const MAX_ROWS_EACH: usize = 3;
 
@@ -45,14 +45,24 @@ fn sentences(run: &Run, theme: &Theme) -> Vec<Text> {
     if let Some(refusal) = &run.refusal {
         let mut refusal = refusal.clone();
         refusal.what = format!("Not landed: {}", refusal.what);
-        sentences.push(words::problem(&refusal, theme));
+        let text = words::problem(&refusal, theme);
+        // Hints are written for the command line.
+        let names_flag = refusal.hint.is_some_and(|hint| hint.contains("--branch"));
+        sentences.push(if names_flag {
+            offer(text, Action::Pick, "then Tab names a branch", theme)
+        } else {
+            text
+        });
     }
     if let Some(setup) = &run.baseline.failed_setup {
         let text = format!("▲ The setup fails on the base: {}", setup.last_line());
         sentences.push(offer(line(text, theme.warning), Action::Logs, "shows its log", theme));
     }
-    if let Some((gate, _)) = run.red_on_base().next() {
-        let text = line(format!("▲ Gate {} already fails on the base", gate.name), theme.warning);
+    // Once a route passes it, mending the gate was evidently part of the task.
+    let is_mended = run.routes.iter().any(Route::is_ready);
+    if let Some((gate, _)) = run.red_on_base().next().filter(|_| !is_mended) {
+        let text =
+            line(format!("▲ The {} gate already fails on the base", gate.name), theme.warning);
         sentences.push(offer(text, Action::Waive, "makes it advisory", theme));
     }
     sentences
@@ -70,6 +80,9 @@ fn standing(run: &Run, theme: &Theme) -> Text {
     let busy = busy.map(|route| route.id.to_string()).collect::<Vec<_>>().join(", ");
     let text = match run.plan.strategy {
         Strategy::Race => "The first route to pass every check leads".into(),
+        Strategy::Consensus if run.routes.iter().any(Route::is_ready) => {
+            format!("The ranking waits for {busy} to finish, or to be killed")
+        }
         Strategy::Consensus => format!("The ranking waits for {busy}"),
     };
     line(text, theme.muted)

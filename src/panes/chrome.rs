@@ -12,7 +12,7 @@ use crate::app::layer::{Content, Layer, Purpose};
 use crate::app::needs::Need;
 use crate::app::open::{Open, Pane};
 use crate::app::{App, Theme, Toast};
-use crate::model::Stage;
+use crate::model::{Phase, Stage};
 
 const MAX_TOAST_ROWS: usize = 3;
 
@@ -158,7 +158,12 @@ fn on_task(open: &Open) -> Vec<Action> {
         Pane::Gates | Pane::Critic => Logs,
         Pane::Shot => Viewport,
     };
-    let mut actions = vec![Right, NextPane, of_pane, Zoom, Compare, Kill, Undo, Pick];
+    let (first, second, third) = match route.phase {
+        Phase::Killed { .. } => (Undo, Kill, Pick),
+        _ if route.is_judged() => (Pick, Kill, Undo),
+        _ => (Kill, Undo, Pick),
+    };
+    let mut actions = vec![Right, NextPane, of_pane, first, Zoom, Compare, second, third];
     actions
         .extend([Feedback, Check, Viewport, Ledger, Back, Quit].iter().filter(|a| **a != of_pane));
     actions

@@ -60,8 +60,8 @@ fn weights(open: &Open, run: &Run) -> [usize; 5] {
         return [1, 0, 0, 0, 0];
     }
     let at_work = run.routes.iter().filter(|route| route.is_in_agents_hands()).count();
-    let terminal = if run.landing.is_some() { 8 } else { 3 + 12 * at_work / run.routes.len() };
-    let mut weights = [terminal, 7, 5, 5, 8];
+    let terminal = if run.landing.is_some() { 8 } else { 4 + 12 * at_work / run.routes.len() };
+    let mut weights = [terminal, 6, 5, 5, 9];
     if open.pane != Pane::Terminal {
         weights[open.pane as usize] *= 2;
     }

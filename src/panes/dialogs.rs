@@ -11,7 +11,7 @@ use super::{confirm, words};
 use crate::app::commands::{self, Command};
 use crate::app::layer::{Field, Layer, Palette, Prompt, Purpose};
 
-const WIDTH: u16 = 78;
+const WIDTH: u16 = 80;
 const EDITOR_ROWS: usize = 8;
 const PALETTE_ROWS: usize = 12;
 const KEYS_WIDTH: usize = 10;

@@ -70,16 +70,12 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         let (state, outcome) = route.gate(index);
         let took = outcome.filter(|_| state != GateResult::Stale).map(|outcome| outcome.took);
         let notes = [
-            took.map(|took| format!("{:.1}s", took.as_secs_f64())),
+            took.map(words::took),
             outcome
                 .filter(|o| state == GateResult::Stale && !o.passed())
                 .map(|_| "had failed".into()),
             (!gate.required).then(|| "advisory".into()),
-            run.baseline
-                .gates
-                .get(index)
-                .filter(|o| !o.passed())
-                .map(|_| "fails on the base".into()),
+            run.baseline.gates.get(index).filter(|o| !o.passed()).map(|_| "red on the base".into()),
             whole.then(|| gate.run.clone()),
         ];
         let mut row =

@@ -12,7 +12,7 @@ use super::text::{Text, first_rows, line, paragraphs, span, wrap};
 use super::words;
 use crate::app::Theme;
 use crate::app::open::{Open, Pane, Scene};
-use crate::app::picture::Framing;
+use crate::app::picture::{Framing, Graphics};
 use crate::model::{Finding, MeasureStep, Measures, Run, Shot, count, one_line, plain};
 
 /// A picture is worth this many rows, where there are any to spare.
@@ -119,36 +119,36 @@ impl<'a> View<'a> {
                 false => span(format!("new {kind}"), tone(theme.bad)),
             };
             let detail =
-                span(format!(" {}", one_line(&finding.detail, MAX_DETAIL_CHARS)), theme.muted);
+                span(format!(": {}", one_line(&finding.detail, MAX_DETAIL_CHARS)), theme.muted);
             rows.extend(wrap(&Line::from(vec![kind, detail]), width, 0));
         }
         rows
     }
 
     /// The rows of text under every column's picture, so that all pictures are framed alike.
-    fn caption_rows(&self, area: Rect) -> usize {
+    fn caption_rows(&self, width: usize) -> usize {
         let routes = self.run.routes.iter().filter_map(|route| route.evidence.as_ref());
         let all = routes.map(|evidence| &evidence.measures).chain([self.measures]);
-        let tallest =
-            all.map(|measures| View { measures, ..*self }.caption(area.width.into()).len());
-        tallest.max().unwrap_or(0).min(usize::from(area.height / 6).max(1))
+        all.map(|measures| View { measures, ..*self }.caption(width).len()).max().unwrap_or(0)
     }
 
     pub fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let caption = self.caption(width);
         let Some(shot) = self.shot() else {
-            return canvas.lines(area, &first_rows(caption, height, width));
+            return canvas.lines(area, &first_rows(self.caption(width), height, width));
         };
-        let caption_rows = self.caption_rows(area);
+        // Findings that would crowd the picture are not wrapped, but cut to one row each.
+        let most = (height / 5).max(1);
+        let wrapped_at = if self.caption_rows(width) <= most { width } else { usize::MAX };
+        let caption_rows = self.caption_rows(wrapped_at).min(most);
         let room = take(&mut area, height.saturating_sub(caption_rows));
-        canvas.lines(area, &first_rows(caption, caption_rows, width));
+        canvas.lines(area, &first_rows(self.caption(wrapped_at), caption_rows, width));
         if !room.is_empty() {
-            picture(canvas, room, self.framing(shot, room));
+            picture(canvas, room, self.framing(shot, room, canvas.app.graphics));
         }
     }
 
-    fn framing(&self, shot: &Shot, room: Rect) -> Framing {
+    fn framing(&self, shot: &Shot, room: Rect, graphics: Graphics) -> Framing {
         let alike = |other: &&Shot| other.page == shot.page && other.viewport == shot.viewport;
         let mut findings = self.open.shots().filter(alike).flat_map(|shot| &shot.findings);
         let mark = |f: &Finding| Some((f.area?, self.run.baseline.has_finding(shot, f)));
@@ -157,6 +157,7 @@ impl<'a> View<'a> {
         Framing {
             file: shot.file.clone(),
             room: room.as_size(),
+            graphics,
             focus: own_new.or_else(|| findings.find_map(|finding| finding.area)),
             marks,
             pan: self.open.pan,
@@ -170,7 +171,8 @@ fn picture(canvas: &mut Canvas, room: Rect, framing: Framing) {
     // While this framing is being made, an earlier one that fits stands in for it.
     let stands_in = |other: &Framing| {
         let fits = other.room.width <= room.width && other.room.height <= room.height;
-        fits && other.file == framing.file && other.stale == framing.stale
+        fits && (&other.file, other.stale, other.graphics)
+            == (&framing.file, framing.stale, framing.graphics)
     };
     let earlier = || pictures.iter().find(|(other, _)| stands_in(other)).map(|(_, made)| made);
     match pictures.get(&framing).or_else(earlier) {

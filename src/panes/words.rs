@@ -121,6 +121,14 @@ pub fn clock(time: Duration) -> String {
     }
 }
 
+pub fn took(time: Duration) -> String {
+    match time.as_secs() {
+        0 => format!("{} ms", time.as_millis()),
+        1..60 => format!("{:.1} s", time.as_secs_f64()),
+        _ => clock(time),
+    }
+}
+
 pub fn problem(problem: &Problem, theme: &Theme) -> Text {
     let what = span(format!("✗ {}", one_line(&problem.what, MAX_REASON_CHARS)), theme.bad);
     let hint = problem.hint.iter().map(|hint| span(format!(" · {hint}"), theme.text));

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::app::picture::Graphics;
 use crate::app::{Answer, Call, Theme};
 use crate::client::Client;
 use crate::config::Project;
@@ -16,12 +15,11 @@ pub struct Caller {
     pub client: Client,
     pub project: Arc<Project>,
     pub theme: Arc<Theme>,
-    pub graphics: Graphics,
 }
 
 impl Caller {
     pub async fn perform(self, call: Call) -> Answer {
-        let Self { client, project, theme, graphics } = self;
+        let Self { client, project, theme } = self;
         match call {
             Call::Add(spec) => Answer::Added(client.add(spec).await.map(|task| task.id)),
             Call::Order(task, order, environment) => {
@@ -62,7 +60,7 @@ impl Caller {
             Call::Picture(framing) => {
                 let asked = framing.clone();
                 let picture = match client.file(framing.file.clone()).await {
-                    Ok(png) => aside(move || asked.develop(&png, graphics, &theme)).await,
+                    Ok(png) => aside(move || asked.develop(&png, &theme)).await,
                     Err(problem) => Err(problem),
                 };
                 Answer::Picture(framing, picture)

@@ -26,6 +26,8 @@ const FRAME: Duration = Duration::from_micros(33_334);
 /// A keeper restarts a supervisor well within this. After `photofinish stop` none comes.
 const RECONNECT_LIMIT: Duration = Duration::from_secs(4);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
+/// The longest that detaching waits for calls under way.
+const LAST_ORDERS: Duration = Duration::from_millis(500);
 /// Inputs taken in before the supervisor's socket gets a turn, so that its outbox never fills.
 const INPUT_BATCH: usize = 256;
 
@@ -40,7 +42,8 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
     let (client, updates) = client::connect(&project).await?;
     let mut app = App::new(project.name(), now());
     let (probe, theme) = (Probe::new(&project.env), Arc::new(Theme::built_in()?));
-    let caller = Caller { client, project: Arc::new(project), theme, graphics: probe.graphics() };
+    let caller = Caller { client, project: Arc::new(project), theme };
+    app.graphics = probe.graphics();
     caller.client.tell(Notice::Colours(caller.theme.default_colours()));
 
     // The first frame is whole, so that the first keys act on what it shows.
@@ -183,15 +186,13 @@ impl Dashboard {
 
     fn follow_graphics(&mut self) {
         let graphics = self.probe.graphics();
-        if std::mem::replace(&mut self.caller.graphics, graphics) != graphics {
-            self.app.pictures.clear();
+        if std::mem::replace(&mut self.app.graphics, graphics) != graphics {
             self.changed(Due::NextFrame);
         }
     }
 
     /// Gives an order that was typed just before detaching the time to reach the supervisor.
     async fn finish(&mut self) -> Result<()> {
-        const LAST_ORDERS: Duration = Duration::from_millis(500);
         tokio::task::yield_now().await;
         let _ = timeout(LAST_ORDERS, std::mem::take(&mut self.calls).join_all()).await;
         Ok(())

@@ -27,7 +27,7 @@ pub(super) fn judge(run: &mut Run, index: usize, journal: &mut Journal) {
                 return;
             }
             let rounds = count(route.round as usize, "round");
-            Phase::Failed(format!("{}, after {rounds}", failure.summary))
+            Phase::Failed(format!("{}, after {rounds}", failure.summary.trim_end_matches('.')))
         }
     };
     route.enter(phase);

@@ -1,0 +1,144 @@
+//! A person at the real dashboard, with real agents, gates and git behind it.
+
+use std::os::unix::fs::PermissionsExt;
+
+use photofinish::protocol::screen::{CursorShape, Input};
+use rustix::process::{Pid, Signal, kill_process};
+use terminput::{KeyCode, KeyEvent, KeyModifiers};
+
+use crate::screens::{LARGE, SMALL};
+use crate::support::{Ran, Scratch, is_alive, use_browser, write};
+use crate::window::Window;
+
+const SETTINGS: &str = "[roles]\nbuilders = ['asker', 'idler']\n\
+                        [[gates]]\nname = 'answer'\nrun = 'grep -x 42 answer.txt || grep 41 answer.txt'";
+const ASKER: &str = "printf 'What is the answer? '; read answer; echo $answer > answer.txt";
+const IDLER: &str = "echo draft > notes.txt; echo idling; echo $$ > $SCRATCH/idler; exec sleep 600";
+
+fn scratch() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.configure(SETTINGS, &[("asker", ASKER), ("idler", IDLER)]);
+    scratch
+}
+
+#[test]
+fn a_task_is_written_approved_typed_to_killed_restored_and_landed() {
+    let scratch = scratch();
+    let mut window = Window::open(&scratch, LARGE, &[]);
+    window.sees("No tasks yet").press("nMake it 42\r").sees("grep -x 42 answer.txt").press("a");
+    window.sees("What is the answer?").sees("+ draft");
+    let idler = scratch.until_file("idler");
+
+    window.press("\r42\r\x11").sees("READY").sees("+ 42");
+    window.press("2x").sees("KILLED").sees("1a leads");
+    assert!(!is_alive(&idler));
+    window.press("u").sees("WORKING");
+    assert_eq!(scratch.route("1b")["state"], "working");
+
+    window.press("1p").sees("Land 1a on main?").press("\r").sees("Landed 1a on main");
+    assert_eq!(scratch.read("answer.txt"), "42\n");
+
+    window.press("L").sees("restored").press("q");
+    assert!(window.exits());
+    window.is_given_back();
+}
+
+#[test]
+fn agents_outlive_the_dashboard_however_it_ends() {
+    let scratch = scratch();
+    scratch.start("idler", &[]);
+    let idler = scratch.until_file("idler");
+    let endings: [fn(&mut Window); 4] = [
+        |window| window.close(),
+        |window| window.signal(Signal::KILL),
+        |window| {
+            window.signal(Signal::TERM);
+            window.is_given_back();
+        },
+        |window| window.press("q").is_given_back(),
+    ];
+    for end in endings {
+        let mut window = Window::open(&scratch, SMALL, &["open", "1"]);
+        window.sees("idling").sees("WORKING");
+        end(&mut window);
+        window.exits();
+        assert!(is_alive(&idler));
+    }
+}
+
+#[test]
+fn the_dashboard_finds_a_restarted_supervisor_and_leaves_after_stop() {
+    let scratch = scratch();
+    scratch.start("asker", &[]);
+    let mut window = Window::open(&scratch, SMALL, &["open", "1"]);
+    window.sees("What is the answer?");
+    let supervisor = scratch.status()["supervisor"]["pid"].as_i64().unwrap();
+    kill_process(Pid::from_raw(supervisor as i32).unwrap(), Signal::KILL).unwrap();
+    crate::support::until("it is gone", || (!is_alive(&supervisor.to_string())).then_some(()));
+    scratch.ok(&["add", "Another task"]);
+    window.sees("#2 awaits approval").press("\r42\r").sees("READY");
+
+    scratch.ok(&["stop"]);
+    assert!(!window.exits());
+    window.sees("the supervisor has stopped").is_given_back();
+}
+
+#[test]
+fn keys_typed_before_the_first_frame_are_not_lost() {
+    let scratch = scratch();
+    scratch.start("asker", &[]);
+    let window = Window::open(&scratch, SMALL, &["open", "1"]);
+    window.press("x").sees("KILLED");
+}
+
+#[test]
+fn an_agent_gets_shift_enter_a_paste_and_the_real_cursor() {
+    let scratch = Scratch::new();
+    let script = r"stty raw -echo; printf '\033[>1u\033[?2004h\033[6 qready>'
+                   head -c 22 > $SCRATCH/part; echo >> $SCRATCH/part; mv $SCRATCH/part $SCRATCH/typed
+                   exec sleep 600";
+    scratch.configure("", &[("reader", script)]);
+    scratch.start("reader", &[]);
+    let window = Window::open(&scratch, SMALL, &["open", "1"]);
+    window.sees("ready>").press("\r").until("a bar after the prompt", |window| {
+        let cursor = window.terminal.screen(None).cursor;
+        cursor.is_some_and(|cursor| (cursor.col, cursor.shape) == (8, CursorShape::Bar))
+    });
+    window.send(&KeyEvent::new(KeyCode::Enter).modifiers(KeyModifiers::SHIFT).into());
+    window.send(&Input::Paste("xq".into())).press("q");
+    assert_eq!(scratch.until_file("typed"), "\x1b[13;2u\x1b[200~xq\x1b[201~q");
+}
+
+#[test]
+fn settings_are_trusted_and_a_commit_hook_is_answered() {
+    let scratch = scratch();
+    scratch.write(".photofinish.toml", "[worktree]\nsetup = 'echo preparing'\n");
+    let hook = scratch.repo.join(".git/hooks/pre-commit");
+    write(&hook, "#!/bin/sh\nprintf 'Passphrase: '; read word < /dev/tty; test $word = quixote\n");
+    std::fs::set_permissions(hook, std::fs::Permissions::from_mode(0o755)).unwrap();
+    scratch.ok(&["add", "Make it 42"]);
+
+    let window = Window::open(&scratch, SMALL, &["open", "1"]);
+    window.sees("echo preparing").press("a").sees("the settings file is not trusted");
+    window.press("t").sees("starts 2 routes").press("e\x17\x17\x17asker\r").sees("starts 1 route");
+    window.press("a").sees("What is the answer?").press("\r42\r\x11").sees("1a leads");
+    window.press("p\r").sees("Passphrase:").press("quixote\r").sees("Landed 1a on main");
+    assert_eq!(scratch.read("answer.txt"), "42\n");
+}
+
+#[test]
+fn the_demo_lands_its_winner_in_five_keys() {
+    let mut scratch = Scratch::new();
+    if !use_browser(&mut scratch) {
+        return;
+    }
+    let folder = scratch.path("demo");
+    let mut window = Window::open(&scratch, LARGE, &["demo", "--dir", folder.to_str().unwrap()]);
+    window.sees("Approve this task?").press("a").sees("WORKING").press("3x");
+    window.sees("1a leads").sees("▀").press("p\r").sees("Landed 1a on main");
+    let mut show = scratch.command("git");
+    let landed = Ran::of(show.current_dir(folder.join("site")).args(["show", "main"])).success();
+    assert!(landed.contains("+  overflow-wrap: anywhere"), "{landed}");
+    window.press("q");
+    assert!(window.exits());
+}

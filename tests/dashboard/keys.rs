@@ -1,0 +1,192 @@
+//! What keys and the mouse do, and what the dashboard asks of the supervisor for them.
+
+use photofinish::app::commands::COMMANDS;
+use photofinish::app::{Answer, Call};
+use photofinish::client::Update;
+use photofinish::config::Untrusted;
+use photofinish::model::*;
+use photofinish::protocol::Notice;
+use photofinish::protocol::screen::Input;
+use terminput::{MouseButton, MouseEventKind, ScrollDirection};
+
+use crate::rig::Rig;
+use crate::screens::{LARGE, SMALL};
+use crate::story::{Story, TASK, diff, id, plan};
+
+fn selected(rig: &Rig) -> RouteId {
+    rig.app.open.as_ref().unwrap().selected
+}
+
+fn numbered(lines: usize) -> String {
+    (0..lines).map(|number| format!("line {number}.\r\n")).collect()
+}
+
+#[test]
+fn only_a_plan_that_is_shown_and_trusted_is_approved() {
+    let (mut rig, plan) = (Rig::on(SMALL, &Story::inbox()), plan(&["claude"]));
+    assert_eq!(rig.press("a").orders(), []);
+    let file = Untrusted { path: "a.toml".into(), digest: "d1".into(), commands: Vec::new() };
+    rig.propose(plan.clone(), Some(file));
+    assert_eq!(rig.press("a").orders(), []);
+    assert!(matches!(&rig.press("t").calls[..], [Call::Propose(_, _, Some(d))] if d == "d1"));
+    rig.propose(plan.clone(), None);
+    assert_eq!(rig.press("a").orders(), [Order::Approve(Box::new(plan))]);
+}
+
+#[test]
+fn a_kill_typed_right_after_approval_does_not_decline_the_task() {
+    let (mut rig, plan) = (Rig::on(LARGE, &Story::inbox()), plan(&["claude", "codex"]));
+    rig.propose(plan.clone(), None);
+    assert_eq!(rig.press("a2x").orders().len(), 1);
+    let story = Story::started(plan, 0);
+    rig.terminals = Rig::on(LARGE, &story).terminals;
+    rig.follow(&story);
+    assert_eq!(rig.orders(), [Order::Kill(id(1))]);
+}
+
+#[test]
+fn undo_waits_for_the_kill_to_finish() {
+    let mut rig = Rig::on(SMALL, &Story::under_way());
+    assert_eq!(rig.press("3x1u").orders(), [Order::Kill(id(2))]);
+    rig.answer(Answer::Ordered(TASK, Order::Kill(id(2)), Ok(())));
+    assert_eq!(rig.orders(), [Order::Restore(id(2))]);
+    assert_eq!(rig.press("u").orders(), []);
+}
+
+#[test]
+fn a_new_leader_is_selected_unless_the_person_is_looking_at_a_live_route() {
+    for (keys, expected) in [("3", id(0)), ("2", id(1))] {
+        let mut rig = Rig::on(SMALL, &Story::under_way());
+        rig.press(keys).follow(&Story::decided());
+        assert_eq!(selected(&rig), expected);
+    }
+}
+
+#[test]
+fn a_flagged_route_lands_only_with_a_reason() {
+    let mut rig = Rig::on(SMALL, &Story::decided());
+    assert_eq!(rig.press("2p\r").orders(), []);
+    let pick = Pick { route: id(1), branch: Some("try".into()), overridden: Some("fine".into()) };
+    assert_eq!(rig.press("fine\ttry\r").orders(), [Order::Pick(pick)]);
+    // A passphrase for the commit is not a row of commands.
+    assert_eq!(rig.press("xq").orders(), []);
+}
+
+#[test]
+fn one_key_waives_a_gate_that_is_red_on_the_base() {
+    let mut rig = Rig::on(SMALL, &Story::started(plan(&["claude"]), 1));
+    assert_eq!(rig.press("w").orders(), [Order::Waive("test".into())]);
+}
+
+#[test]
+fn space_visits_all_that_needs_a_person() {
+    let story = Story::under_way();
+    let mut rig = Rig::on(SMALL, &story);
+    let inbox = TaskSummary { id: TaskId(4), ..Story::inbox().task.summary() };
+    rig.app.update(Update::List(vec![story.task.summary(), inbox]));
+    let visited = [(); 4].map(|()| selected(rig.press(" ")).to_string());
+    assert_eq!(visited, ["3c", "3b", "4a", "3c"]);
+}
+
+#[test]
+fn feedback_survives_a_refusal_and_escape() {
+    let mut rig = Rig::on(SMALL, &Story::under_way());
+    let order = rig.press("fWrap it\r").orders().remove(0);
+    assert_eq!(order, Order::Send(id(0), "Wrap it".into()));
+    rig.answer(Answer::Ordered(TASK, order.clone(), Err(Problem::new("3a is being stopped"))));
+    rig.find("3a is being stopped");
+    assert_eq!(rig.press("\x1bf\r").orders(), [order]);
+}
+
+#[test]
+fn stale_evidence_shows_no_pass() {
+    let mut rig = Rig::on(LARGE, &Story::under_way());
+    rig.press("4z");
+    for _ in 0..3 {
+        rig.press(if rig.text().contains("stale") { "\t" } else { "\t\t" }).find("stale");
+        rig.lacks("✓");
+    }
+}
+
+#[test]
+fn a_pty_is_resized_only_by_zoom_and_only_what_is_visible_is_watched() {
+    let mut rig = Rig::on(LARGE, &Story::under_way());
+    rig.notices.clear();
+    rig.press("\t\t2c\x1b3\r\x11").follow(&Story::decided());
+    assert!(!rig.notices.iter().any(|notice| matches!(notice, Notice::Resize(..))));
+    assert_eq!(rig.terminals[0].size().cols, 46);
+    rig.press("2z");
+    assert_eq!((rig.terminals[0].size().cols, rig.terminals[1].size().cols), (46, 196));
+    assert_eq!(Vec::from_iter(rig.interest.terminals.keys()), [&id(1)]);
+    rig.press("\x1b\x1b");
+    assert_eq!((rig.interest.task, rig.interest.terminals.len()), (None, 0));
+}
+
+#[test]
+fn a_terminal_is_scrolled_searched_and_copied() {
+    for size in [LARGE, SMALL] {
+        let mut rig = Rig::on(size, &Story::under_way());
+        rig.print(0, &numbered(300));
+        rig.settle();
+        let bottom = rig.find("line 299.");
+        rig.mouse(MouseEventKind::Scroll(ScrollDirection::Up), bottom);
+        rig.lacks("line 299.");
+        rig.press("jjj").find("line 299.");
+        rig.lacks("scrolled back");
+
+        let (x, y) = rig.press("/ne 17.\r").find("line 17.");
+        assert_eq!(rig.cells[(x + 2, y)].bg, rig.theme.leader);
+        rig.mouse(MouseEventKind::Down(MouseButton::Left), (x + 5, y));
+        rig.mouse(MouseEventKind::Drag(MouseButton::Left), (x + 3, y + 1));
+        rig.mouse(MouseEventKind::Up(MouseButton::Left), (x + 3, y + 1));
+        assert_eq!(rig.copied, ["17.\nline"]);
+        rig.press("G").find("line 299.");
+    }
+}
+
+#[test]
+fn the_mouse_selects_unless_the_agent_wants_it() {
+    let mut rig = Rig::on(LARGE, &Story::under_way());
+    rig.print(2, "\x1b[?1000hClick here");
+    rig.settle();
+    let (x, y) = rig.find("Click here");
+    rig.mouse(MouseEventKind::Down(MouseButton::Left), (x + 6, y));
+    assert_eq!(selected(&rig), id(2));
+    let (x, y) = rig.press("\r").find("Click here");
+    rig.mouse(MouseEventKind::Down(MouseButton::Left), (x + 6, y));
+    let Some(Notice::Input(_, Input::Mouse(event))) = rig.notices.last() else { panic!() };
+    assert_eq!((event.column, event.row), (6, 2));
+}
+
+#[test]
+fn a_diff_has_syntax_colours_and_changed_words() {
+    let rig = Rig::on(LARGE, &Story::under_way());
+    let (property, value) = (rig.find("white-space: normal"), rig.find("normal;"));
+    let (property, value) = (&rig.cells[property], &rig.cells[value]);
+    assert_eq!((property.fg, property.bg), (rig.theme.name, rig.theme.added_line));
+    assert_eq!((value.fg, value.bg), (rig.theme.constant, rig.theme.added_word));
+}
+
+#[test]
+fn no_text_becomes_a_control_code() {
+    const CODES: &str = "a\x1b]52;c;aGk=\x07\u{9b}2J\rb";
+    let mut story = Story::started(plan(&[CODES]), 0);
+    (story.task.spec.title, story.task.spec.text) = (CODES.into(), CODES.into());
+    story.report(0, Duty::Agent, Event::Agent(AgentEvent::Asks(CODES.into())));
+    let mut rig = Rig::on(LARGE, &story);
+    rig.app.update(Update::Diff(id(0), diff(CODES, CODES)));
+    rig.settle();
+    rig.find("+ a␛]52");
+    for keys in ["", "c", "f"] {
+        rig.press(keys).input(Input::Paste(CODES.into()));
+        assert!(!rig.cells.content.iter().any(|cell| cell.symbol().contains(char::is_control)));
+    }
+}
+
+#[test]
+fn the_manual_names_every_key() {
+    let manual = include_str!("../../docs/dashboard.md");
+    for key in COMMANDS.iter().map(|command| command.keys[0]) {
+        assert!(manual.contains(&format!("`{key}`")), "docs/dashboard.md lacks {key}");
+    }
+}

@@ -1,0 +1,12 @@
+//! The dashboard: its screens and keys without any I/O, and then the real binary in a PTY.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod end_to_end;
+mod keys;
+mod pictures;
+mod rig;
+mod screens;
+mod story;
+mod window;
