@@ -145,6 +145,7 @@ enum Kind {
     Pass,
     Failure,
     Critic,
+    OnBase,
 }
 
 /// The route's logs, then those of what failed on the base.
@@ -166,6 +167,9 @@ fn logs_of(run: &Run, route: &Route) -> Vec<(Kind, Log)> {
             (Kind::Critic, Log { name: format!("{owner} critic"), path: review.log.clone() })
         }));
     }
-    logs.extend(commands("base", &run.baseline).into_iter().filter(|(k, _)| *k == Kind::Failure));
+    let on_base = commands("base", &run.baseline).into_iter();
+    logs.extend(
+        on_base.filter(|(kind, _)| *kind == Kind::Failure).map(|(_, log)| (Kind::OnBase, log)),
+    );
     logs
 }
