@@ -92,6 +92,15 @@ fn keys_typed_before_the_first_frame_are_not_lost() {
 }
 
 #[test]
+fn an_agents_terminal_follows_the_window() {
+    let scratch = Scratch::new();
+    scratch.configure("", &[("sizer", "while sleep 0.1; do echo size $(stty size); done")]);
+    scratch.start("sizer,sizer", &[]);
+    let window = Window::open(&scratch, LARGE, &["open", "1"]);
+    window.sees("size 39 96").resize(SMALL).sees("size 14 76").press("z").sees("size 17 76");
+}
+
+#[test]
 fn an_agent_gets_shift_enter_a_paste_and_the_real_cursor() {
     let scratch = Scratch::new();
     let script = r"stty raw -echo; printf '\033[>1u\033[?2004h\033[6 qready>'

@@ -83,6 +83,11 @@ impl Window {
         self
     }
 
+    pub fn resize(&self, (cols, rows): (u16, u16)) -> &Self {
+        self.terminal.resize(Size { cols, rows });
+        self
+    }
+
     pub fn signal(&self, signal: Signal) {
         let pid = Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap();
         kill_process(pid, signal).unwrap();
