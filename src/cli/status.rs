@@ -9,7 +9,9 @@ use super::shared::connect_for;
 use super::status_json;
 use crate::client;
 use crate::config::Project;
-use crate::model::{DiffStat, End, GateResult, Route, Run, Task, TaskId, TaskState, one_line};
+use crate::model::{
+    DiffStat, End, GateResult, Route, RouteState, Run, Task, TaskId, TaskState, one_line,
+};
 use crate::protocol::Status;
 
 const MAX_DETAIL_CHARS: usize = 300;
@@ -72,6 +74,9 @@ pub fn describe(status: &Status, task: &Task, with_routes: bool) -> Result<()> {
 fn details(run: &Run, route: &Route) -> Vec<String> {
     let mut lines: Vec<_> =
         route.reason().into_iter().chain(route.trouble.as_deref()).map(String::from).collect();
+    if route.state() == RouteState::Failed {
+        lines.extend(route.attempts.iter().map(|a| format!("round {}: {}", a.round, a.summary)));
+    }
     let gates = run.plan.gates.iter().enumerate().filter_map(|(index, gate)| {
         let word = match route.gate(index).0 {
             GateResult::Pass => "pass",
@@ -87,6 +92,14 @@ fn details(run: &Run, route: &Route) -> Vec<String> {
         lines.push(format!("gates: {}", gates.join(", ")));
     }
     let Some(evidence) = route.current_evidence() else { return lines };
+    if let Some(inspection) = &evidence.inspection {
+        lines.extend(
+            inspection.breaches.iter().map(|breach| format!("guard: {}", breach.sentence())),
+        );
+        if !inspection.untracked.is_empty() {
+            lines.push(format!("untracked: {}", inspection.untracked.join(", ")));
+        }
+    }
     for (critic, review) in run.plan.lane(route).critics.iter().zip(&evidence.reviews) {
         lines.push(match &review.report {
             Ok(report) => format!("critic {}: {}: {}", critic.agent, report.decision, report.why),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Critic, End, Review, Route, Run, Shot, Task};
+use crate::model::{Claim, Critic, Earlier, End, Review, Route, Run, Shot, Task};
 use crate::protocol::Status;
 
 pub fn document(status: &Status) -> Value {
@@ -49,6 +49,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
     let evidence = route.current_evidence();
     let reviews = evidence.iter().flat_map(|evidence| &evidence.reviews);
     let critics = run.plan.lane(route).critics.iter().zip(reviews).map(critic);
+    let inspection = evidence.and_then(|evidence| evidence.inspection.as_ref());
     let measures = evidence.map(|evidence| &evidence.measures);
     json!({
         "id": route.id.to_string(),
@@ -64,12 +65,17 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "critics": Vec::from_iter(critics),
         "shots": Vec::from_iter(measures.iter().flat_map(|measures| &measures.shots).map(shot)),
         "camera_error": measures.and_then(|m| m.camera_fault.as_ref()).map(|fault| fault.text()),
+        "guards": inspection.map(|inspection| &inspection.breaches),
+        "untracked": inspection.map(|inspection| &inspection.untracked),
+        "attempts": Vec::from_iter(route.attempts.iter().map(|a| json!({"round": a.round, "failure": a.summary}))),
         "trouble": route.trouble,
     })
 }
 
 fn critic((critic, review): (&Critic, &Review)) -> Value {
     let report = review.report.as_ref().ok();
+    let claim = |claim: &Claim| json!({"text": claim.statement(), "standing": claim.standing(), "citations": claim.citations});
+    let earlier = |each: &Earlier| json!({"text": each.concern.text, "resolved": each.resolved});
     json!({
         "agent": critic.agent.to_string(),
         "decision": report.map_or("unreadable".into(), |report| report.decision.to_string()),
@@ -78,6 +84,9 @@ fn critic((critic, review): (&Critic, &Review)) -> Value {
         "missing": report.map(|report| &report.missing),
         "next_command": report.and_then(|report| report.next_command.as_ref()),
         "stop_rule": report.and_then(|report| report.stop_rule.as_ref()),
+        "claims": report.map(|report| Vec::from_iter(report.claims.iter().map(claim))),
+        "findings": report.map(|report| &report.concerns),
+        "earlier": report.map(|report| Vec::from_iter(report.earlier.iter().map(earlier))),
         "log": review.log,
     })
 }

@@ -12,6 +12,8 @@ use toml::Spanned;
 
 use super::agents::AgentEntry;
 use super::gates::{GateEntry, TestsEntry};
+use super::guards::GuardsEntry;
+use super::prompts::PromptEntry;
 use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
 use crate::model::{Problem, Strategy, Viewport};
 
@@ -28,6 +30,8 @@ pub struct Content {
     pub worktree: WorktreeEntry,
     pub gates: Option<Vec<Spanned<GateEntry>>>,
     pub tests: TestsEntry,
+    pub guards: GuardsEntry,
+    pub prompt: PromptEntry,
     pub shots: Option<Spanned<ShotsEntry>>,
     #[serde(rename = "loop")]
     pub fix_loop: LoopEntry,

@@ -15,7 +15,7 @@ use crate::model::Problem;
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment};
 
-const REPOSITORY_FILE: &str = ".photofinish.toml";
+pub const REPOSITORY_FILE: &str = ".photofinish.toml";
 
 /// Its methods read files and may run git, so they block.
 #[derive(Clone)]
@@ -119,6 +119,9 @@ impl Untrusted {
             }
         }
         list("copy".into(), content.worktree.copy.as_ref().map(|paths| paths.join(" ")));
+        for path in content.prompt.paths() {
+            list("prompt".into(), Some(path.get_ref().clone()));
+        }
         list("setup".into(), content.worktree.setup.clone());
         for gate in content.gates.iter().flatten().map(toml::Spanned::get_ref) {
             list(format!("gate {}", gate.name), Some(gate.run.clone()));

@@ -46,6 +46,8 @@ impl Project {
             setup: Some(setup.unwrap_or(found.setup.join(" && "))).filter(|s| !s.trim().is_empty()),
             gates: settings.gates()?.unwrap_or(found.gates),
             tests: settings.tests()?,
+            guards: settings.guards()?,
+            prompts: settings.prompts(self.repo.checkout())?,
             shots: settings.shots()?,
             limits: settings.limits(),
             land: choices.land,

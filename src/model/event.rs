@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentEvent, Candidate, Measurement, Place, Plan, Problem, Review, RouteId, Snapshot, Timestamp,
-    TreeId,
+    AgentEvent, Candidate, Inspection, Measurement, Place, Plan, Problem, Review, RouteId,
+    Snapshot, Timestamp, TreeId,
 };
 
 /// A person's decision. It may be refused.
@@ -49,7 +49,10 @@ pub enum Event {
     },
     Prepared,
     Agent(AgentEvent),
+    /// The agent left a note that it cannot go on without an answer.
+    Blocked(String),
     Snapped(Snapshot),
+    Inspected(Inspection),
     Measured(Measurement),
     Reviewed(Review),
     Retired {

@@ -4,14 +4,22 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Measures, Report, TreeId};
+use super::{Inspection, Measures, Report, TreeId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     pub tree: TreeId,
     pub measures: Measures,
+    /// What the guards found, once they have looked.
+    pub inspection: Option<Inspection>,
     /// In the order of the lane's critics.
     pub reviews: Vec<Review>,
+}
+
+impl Evidence {
+    pub fn of(tree: TreeId) -> Self {
+        Self { tree, measures: Measures::default(), inspection: None, reviews: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

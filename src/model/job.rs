@@ -45,6 +45,8 @@ pub enum Duty {
     Agent,
     Snapshot,
     Measure,
+    /// Run the guards. They need no checkout, so they run beside the measures.
+    Inspect,
     Review {
         critic: usize,
         asked: u8,
@@ -114,7 +116,11 @@ fn duties(run: &Run, route: &Route) -> impl Iterator<Item = Job> {
         && !route.is_over()
         && !matches!(route.phase, Phase::Preparing(_))
         && !route.ending.as_ref().is_some_and(|ending| ending.saved);
+    let uninspected = route.ending.is_none()
+        && matches!(route.phase, Phase::Checking(_, CheckStep::Measure | CheckStep::Judge))
+        && route.current_evidence().is_some_and(|evidence| evidence.inspection.is_none());
     [
+        uninspected.then_some((Duty::Inspect, route.ticket)),
         of_phase.map(|duty| (duty, route.ticket)),
         route.session.map(|session| (Duty::Agent, session.ticket)),
         watched.then_some((Duty::Watch, Ticket::default())),

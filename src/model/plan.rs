@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Gate, Lane, Limits, TestRules, Viewport};
+use super::{CommitId, Gate, GuardRules, Lane, Limits, TestRules, Viewport};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -20,10 +20,22 @@ pub struct Plan {
     pub setup: Option<String>,
     pub gates: Vec<Gate>,
     pub tests: TestRules,
+    pub guards: GuardRules,
+    pub prompts: Prompts,
     pub shots: Option<Shots>,
     pub limits: Limits,
     /// The person typed `--land`.
     pub land: bool,
+}
+
+/// The text of the files that `[prompt]` names, as the user's checkout had it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prompts {
+    /// Templates in place of the built-in ones.
+    pub builder: Option<String>,
+    pub critic: Option<String>,
+    /// Each with its path.
+    pub included: Vec<(String, String)>,
 }
 
 /// Where a task starts, and where its winner goes.

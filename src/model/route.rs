@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Session, Snapshot, Talk, Ticket,
-    TreeId,
+    Concern, Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Session, Snapshot, Talk,
+    Ticket, TreeId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +52,8 @@ pub enum Phase {
     Working,
     /// With the agent's question.
     Asking(String),
+    /// The agent ended its turn with a question, which a follow-up answers.
+    Blocked(String),
     Checking(Cause, CheckStep),
     Ready,
     Flagged(String),
@@ -114,6 +116,8 @@ pub struct Attempt {
     pub summary: String,
     /// Equal for two failures that differ only in times, paths and addresses.
     pub signature: String,
+    /// The open findings of each critic that reviewed it.
+    pub concerns: Vec<Vec<Concern>>,
 }
 
 /// A person's words to the agent, and the round that they start.
@@ -175,7 +179,7 @@ impl Route {
             Phase::Queued(_) => RouteState::Queued,
             Phase::Preparing(_) => RouteState::Preparing,
             Phase::Working => RouteState::Working,
-            Phase::Asking(_) => RouteState::Asking,
+            Phase::Asking(_) | Phase::Blocked(_) => RouteState::Asking,
             Phase::Checking(..) => RouteState::Checking,
             Phase::Ready => RouteState::Ready,
             Phase::Flagged(_) => RouteState::Flagged,
@@ -189,6 +193,7 @@ impl Route {
     pub fn reason(&self) -> Option<&str> {
         match &self.phase {
             Phase::Asking(reason)
+            | Phase::Blocked(reason)
             | Phase::Flagged(reason)
             | Phase::Failed(reason)
             | Phase::Killed { reason, .. } => Some(reason),
@@ -222,13 +227,15 @@ impl Route {
                 | Phase::Preparing(Next::Work)
                 | Phase::Working
                 | Phase::Asking(_)
+                | Phase::Blocked(_)
                 | Phase::Checking(Cause::Turn, CheckStep::Snapshot)
         )
     }
 
-    /// An edit would make its evidence stale, so edits are followed by a snapshot.
+    /// Its agent's turn is over, so each edit is followed by a snapshot.
     pub fn minds_edits(&self) -> bool {
-        self.ending.is_none() && (self.is_judged() || matches!(self.phase, Phase::Checking(..)))
+        let has_stopped = matches!(self.phase, Phase::Checking(..) | Phase::Blocked(_));
+        self.ending.is_none() && (self.is_judged() || has_stopped)
     }
 
     /// The evidence, if it is about the files as they are now.
@@ -265,6 +272,15 @@ impl Route {
     /// The failure of the round before this one.
     pub fn last_failure(&self) -> Option<&Attempt> {
         self.attempts.iter().rfind(|attempt| attempt.round + 1 == self.round)
+    }
+
+    /// What this critic found when it last reviewed a round that failed.
+    pub fn earlier_concerns(&self, critic: usize) -> &[Concern] {
+        self.attempts
+            .iter()
+            .rev()
+            .find_map(|attempt| attempt.concerns.get(critic))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// A follow-up waits for the present turn to end.

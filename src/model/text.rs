@@ -3,10 +3,18 @@
 /// Drops escape sequences and every control character but newline and tab, so that the text can
 /// be printed to a terminal.
 pub fn plain(text: &str) -> String {
-    // The stripper would drop tabs too.
-    let pieces: Vec<_> = text.split('\t').map(strip_ansi_escapes::strip_str).collect();
-    let shown = |c: &char| matches!(c, '\n' | '\t') || !c.is_control();
-    pieces.join("\t").chars().filter(shown).collect()
+    let mut shown = String::with_capacity(text.len());
+    // Piece by piece, so that a sequence that never ends cannot hide the lines after it.
+    for piece in text.split_inclusive(['\n', '\t']) {
+        let (body, end) = piece.split_at(piece.trim_end_matches(['\n', '\t']).len());
+        if body.contains(char::is_control) {
+            shown.extend(strip_ansi_escapes::strip_str(body).chars().filter(|c| !c.is_control()));
+        } else {
+            shown.push_str(body);
+        }
+        shown.push_str(end);
+    }
+    shown
 }
 
 /// The text on one line, in at most `limit` characters.

@@ -69,7 +69,7 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
     let doing = match &route.phase {
         _ if is_landing(run, route) => "committing; a hook may ask something below".into(),
         _ if route.ending.is_some() => "saving its work and ending its processes".into(),
-        Phase::Asking(why) | Phase::Flagged(why) | Phase::Failed(why) => {
+        Phase::Asking(why) | Phase::Blocked(why) | Phase::Flagged(why) | Phase::Failed(why) => {
             return said(why, route_colour(route.state(), theme));
         }
         Phase::Killed { reason, .. } => reason.clone(),

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod camera;
 pub mod git;
+pub mod guards;
 pub mod process;
 pub mod prompts;
 pub mod pty;

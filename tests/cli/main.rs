@@ -3,7 +3,9 @@
 mod bad_input;
 mod critics;
 mod demo;
+mod fix_loop;
 mod gates;
+mod guards;
 mod killing;
 mod landing;
 mod recovery;

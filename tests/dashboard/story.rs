@@ -55,6 +55,8 @@ pub fn plan(agents: &[&str]) -> Plan {
         }),
         limits: Limits { agents: 16, checks: 4 },
         tests: TestRules::default(),
+        guards: GuardRules::default(),
+        prompts: Prompts::default(),
         land: false,
     }
 }
@@ -167,6 +169,7 @@ impl Story {
             left_out: Vec::new(),
         };
         self.report(route, Duty::Snapshot, Event::Snapped(snapshot));
+        self.report(route, Duty::Inspect, Event::Inspected(Inspection::default()));
         for measurement in measurements {
             self.report(route, Duty::Measure, Event::Measured(measurement));
         }

@@ -3,8 +3,8 @@
 use super::notes::note_measurement;
 use super::{landing, turns};
 use crate::model::{
-    Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Measures, Next, Phase,
-    Plan, Problem, Route, Run, Snapshot,
+    Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan, Problem,
+    Route, Run, Snapshot,
 };
 
 pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journal) {
@@ -58,6 +58,16 @@ fn in_phase(
             }
         }
         Event::Snapped(snapshot) => snapped(route, duty, snapshot, journal),
+        Event::Blocked(question) => {
+            journal.note(route.id, "asks", &question);
+            route.enter(Phase::Blocked(question));
+        }
+        Event::Inspected(inspection) => {
+            inspection.reasons().for_each(|reason| journal.note(route.id, "guard", reason));
+            if let Some(evidence) = &mut route.evidence {
+                evidence.inspection = Some(inspection);
+            }
+        }
         Event::Measured(measurement) => {
             let (Some(evidence), Phase::Checking(_, step)) =
                 (&mut route.evidence, &mut route.phase)
@@ -118,7 +128,7 @@ fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Jour
             // Handing in the same tree again buys no second opinion, unless the spec has grown.
             let same_spec = route.last_failure().is_some() && !route.has_new_instructions();
             let reviews = known.filter(|_| same_spec).map(|old| old.reviews).unwrap_or_default();
-            route.evidence = Some(Evidence { tree, measures: Measures::default(), reviews });
+            route.evidence = Some(Evidence { reviews, ..Evidence::of(tree) });
             CheckStep::Measure
         }
     };

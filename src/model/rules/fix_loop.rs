@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::model::{
-    Attempt, Cause, CheckStep, Failure, Journal, Lane, Phase, Route, Run, Verdict, count,
+    Attempt, Cause, CheckStep, Failure, Journal, Lane, Phase, Report, Route, Run, Verdict, count,
 };
 
 /// An agent that fails the same way this many times running is going nowhere.
@@ -20,14 +20,14 @@ pub(super) fn judge(run: &mut Run, index: usize, journal: &mut Journal) {
         Verdict::Pending | Verdict::Ask { .. } => return,
         Verdict::Pass => Phase::Ready,
         Verdict::Flag(reason) => Phase::Flagged(reason),
-        Verdict::Fail(failure) if cause == Cause::Person => Phase::Failed(failure.summary),
+        Verdict::Fail(failure) if cause == Cause::Person => give_up(failure, ""),
         Verdict::Fail(failure) => {
             journal.note(route.id, "red", format!("round {}: {}", route.round, failure.summary));
             if try_again(route, lane, &failure, journal) {
                 return;
             }
             let rounds = count(route.round as usize, "round");
-            Phase::Failed(format!("{}, after {rounds}", failure.summary.trim_end_matches('.')))
+            give_up(failure, &format!(", after {rounds}"))
         }
     };
     route.enter(phase);
@@ -36,10 +36,24 @@ pub(super) fn judge(run: &mut Run, index: usize, journal: &mut Journal) {
     journal.note(route.id, &route.state().to_string(), detail.trim());
 }
 
+/// What code has measured matters more to a person than what a model thinks.
+fn give_up(failure: Failure, when: &str) -> Phase {
+    let summary = failure.summary.trim_end_matches('.');
+    match failure.flag {
+        Some(flag) => Phase::Flagged(format!("{flag}; {summary}{when}")),
+        None => Phase::Failed(format!("{summary}{when}")),
+    }
+}
+
 /// Starts the next round, on this rung or the one above, unless there is none left.
 fn try_again(route: &mut Route, lane: &Lane, failure: &Failure, journal: &mut Journal) -> bool {
     let Some(snapshot) = &route.snapshot else { return false };
+    let reviews = route.current_evidence().map_or(&[][..], |evidence| &evidence.reviews);
+    let reports = reviews.iter().map(|review| review.report.as_ref().ok());
     let attempt = Attempt {
+        concerns: reports
+            .map(|report| report.map(Report::open_concerns).unwrap_or_default())
+            .collect(),
         round: route.round,
         tree: snapshot.tree.clone(),
         summary: failure.summary.clone(),

@@ -23,7 +23,7 @@ impl Route {
     pub(super) fn kill(&mut self, reason: String, remove: bool) {
         let next = match self.phase {
             Phase::Queued(next) | Phase::Preparing(next) => next,
-            Phase::Working | Phase::Asking(_) => Next::Work,
+            Phase::Working | Phase::Asking(_) | Phase::Blocked(_) => Next::Work,
             Phase::Checking(cause, _) => Next::Check(cause),
             _ if self.snapshot.is_none() => Next::Work,
             _ => Next::Check(Cause::Person),

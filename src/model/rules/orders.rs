@@ -144,7 +144,7 @@ fn send(route: &mut Route, text: String, journal: &mut Journal) {
 fn check(route: &mut Route, journal: &mut Journal) -> Result<(), Problem> {
     let cause = match route.phase {
         Phase::Checking(cause, _) => cause,
-        Phase::Working | Phase::Asking(_) => Cause::Person,
+        Phase::Working | Phase::Asking(_) | Phase::Blocked(_) => Cause::Person,
         _ if route.is_judged() && route.place.is_some() => Cause::Person,
         _ => {
             let (id, state) = (route.id, route.state());

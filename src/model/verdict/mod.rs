@@ -1,13 +1,13 @@
 //! What a route's evidence amounts to.
 
 mod gates;
+mod reviews;
+mod shots;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::{CameraFault, Decision, Evidence, Exit, Measures, Route, Run, one_line};
+use super::{Exit, Measures, Route, Run, one_line};
 
-/// A critic whose report is unreadable is asked once more.
-const MAX_ASKS: u8 = 2;
 /// Reasons are shown on a line or two; the logs have the rest.
 const MAX_REASON_CHARS: usize = 240;
 
@@ -32,6 +32,8 @@ pub struct Failure {
     pub summary: String,
     /// The output behind the summary, which tells one failure from another.
     pub output: String,
+    /// Set when only a critic fails it, and it would be flagged even if the critic did not.
+    pub flag: Option<String>,
 }
 
 /// What stands against a tree so far.
@@ -44,7 +46,7 @@ struct Objections {
 impl Objections {
     fn fail(&mut self, summary: &str, output: &str) {
         let summary = one_line(summary, MAX_REASON_CHARS);
-        self.failures.push(Failure { summary, output: output.into() });
+        self.failures.push(Failure { summary, output: output.into(), flag: None });
     }
 
     fn flag(&mut self, reason: &str) {
@@ -58,7 +60,7 @@ impl Objections {
         }
         let summaries: Vec<_> = self.failures.iter().map(|f| f.summary.as_str()).collect();
         let output = self.failures.iter().map(|f| f.output.as_str()).collect();
-        Break(Verdict::Fail(Failure { summary: summaries.join("; "), output }))
+        Break(Verdict::Fail(Failure { summary: summaries.join("; "), output, flag: None }))
     }
 }
 
@@ -91,6 +93,8 @@ impl Run {
         self.object_to_gates(route, &evidence.measures, objections)?;
         self.object_to_shots(&evidence.measures, objections)?;
         objections.stop_if_failed()?;
+        let Some(inspection) = &evidence.inspection else { return Break(Verdict::Pending) };
+        inspection.reasons().for_each(|reason| objections.flag(&reason));
         self.object_to_reviews(route, evidence, objections)?;
 
         let checked = self.plan.gates.iter().any(|gate| gate.required)
@@ -103,67 +107,14 @@ impl Run {
             let paths = snapshot.left_out.join(", ");
             objections.flag(&format!("saved, but neither checked nor landed: {paths}"));
         }
-        objections.stop_if_failed()
+        let flag = Some(objections.flags.join("; ")).filter(|flag| !flag.is_empty());
+        objections.stop_if_failed().map_break(|verdict| match verdict {
+            Verdict::Fail(failure) => Verdict::Fail(Failure { flag, ..failure }),
+            other => other,
+        })
     }
 
     fn base_measures(&self) -> ControlFlow<Verdict, &Measures> {
         if self.baseline.complete { Continue(&self.baseline) } else { Break(Verdict::Pending) }
-    }
-
-    fn object_to_shots(&self, own: &Measures, objections: &mut Objections) -> ControlFlow<Verdict> {
-        if !self.plan.shots.as_ref().is_some_and(|shots| shots.required) {
-            return Continue(());
-        }
-        match &own.camera_fault {
-            None => {}
-            Some(CameraFault::Site(fault))
-                if self.base_measures()?.camera_fault.is_none()
-                    && !self.baseline.shots.is_empty() =>
-            {
-                objections.fail(&format!("the site broke: {fault}"), fault);
-            }
-            Some(fault) => objections.flag(&format!("camera error: {}", fault.text())),
-        }
-        for (shot, finding) in own.findings() {
-            if !self.base_measures()?.has_finding(shot, finding) {
-                let kind = finding.kind.word();
-                let summary = format!("new {kind} on {} at {}", shot.page, shot.viewport);
-                if objections.failures.iter().all(|failure| failure.summary != summary) {
-                    objections.fail(&summary, &finding.detail);
-                }
-            }
-        }
-        Continue(())
-    }
-
-    fn object_to_reviews(
-        &self,
-        route: &Route,
-        evidence: &Evidence,
-        objections: &mut Objections,
-    ) -> ControlFlow<Verdict> {
-        for critic in 0..self.plan.lane(route).critics.len() {
-            let Some(review) = evidence.reviews.get(critic) else {
-                return Break(Verdict::Ask { critic, asked: 1 });
-            };
-            match &review.report {
-                Err(_) if review.asked < MAX_ASKS => {
-                    return Break(Verdict::Ask { critic, asked: review.asked + 1 });
-                }
-                Err(why) => objections.flag(&format!("the critic's report is unreadable: {why}")),
-                Ok(report) => match report.decision {
-                    Decision::Approve => continue,
-                    Decision::Reject => {
-                        let summary = format!("the critic rejected it: {}", report.why);
-                        objections.fail(&summary, &report.why);
-                    }
-                    Decision::Escalate => {
-                        objections.flag(&format!("the critic escalated: {}", report.why));
-                    }
-                },
-            }
-            break;
-        }
-        Continue(())
     }
 }

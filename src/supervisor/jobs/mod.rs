@@ -3,6 +3,7 @@
 
 mod agent;
 mod context;
+mod inspect;
 mod land;
 mod measure;
 mod proving;
@@ -35,7 +36,9 @@ async fn perform(context: &Context) -> Result<()> {
         Duty::Prepare => workspace::prepare(context, route).await,
         Duty::Watch => watch::watch(context, route).await,
         Duty::Agent => agent::attend(context, route).await,
-        Duty::Snapshot | Duty::Save => workspace::snapshot(context, route).await,
+        Duty::Snapshot => workspace::hand_in(context, route).await,
+        Duty::Save => workspace::snapshot(context, route).await,
+        Duty::Inspect => inspect::inspect(context, route).await,
         Duty::Measure => measure::route(context, route).await,
         Duty::Review { critic, asked } => review::review(context, route, critic, asked).await,
         Duty::Retire { remove } => workspace::retire(context, route, remove).await,

@@ -16,6 +16,7 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     let (run, route) = task.route(id)?;
     let critic = run.plan.lane(route).critics.get(index).context("there is no such critic")?;
     let snapshot = route.snapshot.clone().context("it has no snapshot")?;
+    let cited = snapshot.clone();
     let slot = context.lease(&context.hub.pool.reading, usize::MAX).await;
     let checkout = context.hub.home.proving(&format!("review-{slot}"));
     let records = context.records(&format!("critic-{}-{asked}", index + 1))?;
@@ -38,10 +39,13 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     let child =
         context.capture(launch(&critic.agent, &prompt_file, &checkout, env), Wiring::Split)?;
     let output = child.finish(critic.timeout).await?;
+    let (repo, earlier) = (context.repo(run), route.earlier_concerns(index).to_vec());
     let review = context.blocking(move || {
         fs::write(&log, output.streams.concat())?;
-        let report = match output.exit {
-            Exit::Code(0) => Report::parse(output.streams.first().map_or("", String::as_str)),
+        let mut report = match output.exit {
+            Exit::Code(0) => {
+                Report::parse_review(output.streams.first().map_or("", String::as_str), &earlier)
+            }
             // Whatever it printed, a critic that crashed has approved nothing.
             exit => {
                 let said = tail(&output.streams.concat());
@@ -49,6 +53,9 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
                 Err(format!("the critic failed ({exit}): {last}"))
             }
         };
+        if let Ok(report) = &mut report {
+            repo.check_citations(&cited, &mut report.claims)?;
+        }
         Ok(Review { report, log, asked })
     });
     context.report(Event::Reviewed(review.await?));

@@ -1,14 +1,19 @@
 //! A route's worktree from beginning to end: prepare it, save it, give it up.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::context::{Context, worktree};
 use super::proving::SETUP_TIMEOUT;
-use crate::model::{Event, Exit, Next, Phase, Place, RouteId, Snapshot, one_line};
+use crate::model::{Event, Exit, Next, Phase, Place, RouteId, Snapshot, one_line, plain};
 use crate::workers::git::{Repo, Worktree};
 use crate::workers::process::Launch;
+use crate::workers::prompts::QUESTION_FILE;
+
+const MAX_QUESTION_BYTES: u64 = 2000;
 
 pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     let task = context.task()?;
@@ -48,6 +53,24 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     }
     context.report(Event::Prepared);
     Ok(())
+}
+
+/// Takes the snapshot that ends a turn, unless the agent has left a question instead.
+pub async fn hand_in(context: &Context, id: RouteId) -> Result<()> {
+    let note = context.hub.home.worktree(id).join(QUESTION_FILE);
+    // Only a plain file: a link could lead to a secret, and a pipe would never end.
+    if !note.symlink_metadata().is_ok_and(|file| file.is_file()) {
+        return snapshot(context, id).await;
+    }
+    let mut question = Vec::new();
+    File::open(&note)?.take(MAX_QUESTION_BYTES).read_to_end(&mut question)?;
+    let question = plain(String::from_utf8_lossy(&question).trim());
+    context.report(Event::Blocked(if question.is_empty() {
+        "it is blocked".into()
+    } else {
+        question
+    }));
+    Ok(std::fs::remove_file(note)?)
 }
 
 pub async fn snapshot(context: &Context, id: RouteId) -> Result<()> {

@@ -9,6 +9,7 @@ mod command;
 mod files;
 mod generated;
 mod holders;
+mod inspect;
 mod landing;
 mod live;
 mod objects;
@@ -22,6 +23,7 @@ mod submodules;
 mod vault;
 mod worktree;
 
+pub use inspect::{ChangedFile, Content};
 pub use live::DiffWatch;
 pub use repo::{Repo, Start};
 pub use worktree::Worktree;

@@ -6,8 +6,11 @@ use minijinja::value::Serde;
 use serde_json::{Value, json};
 
 use super::process::excerpt;
-use crate::model::{Measures, Outcome, Route, RouteId, Run, Task, plain};
+use crate::model::{Breach, FollowUp, Measures, Outcome, RouteId, Run, Task, plain};
 
+/// A builder that is blocked writes its question here, at the top of its worktree. A file works
+/// inside every agent's sandbox, and no echo of a prompt can be taken for one.
+pub const QUESTION_FILE: &str = ".photofinish-question";
 /// Of one log. With several gates a prompt still fits a model's context.
 const LOG_BYTES: usize = 200_000;
 /// A gate that passed has little to tell.
@@ -16,10 +19,20 @@ const DIFF_BYTES: usize = 400_000;
 
 /// All that a builder needs for the present round, even if it remembers nothing.
 pub fn builder(task: &Task, id: RouteId) -> Result<String> {
+    for_builder(task, id, false)
+}
+
+/// Only what is new in the present round, for a builder that goes on in its conversation.
+pub fn continuation(task: &Task, id: RouteId) -> Result<String> {
+    for_builder(task, id, true)
+}
+
+fn for_builder(task: &Task, id: RouteId, continued: bool) -> Result<String> {
     let (run, route) = task.route(id)?;
     let failure = route.last_failure().map(|attempt| {
         let evidence = route.evidence.as_ref().filter(|evidence| evidence.tree == attempt.tree);
         let reports = evidence.iter().flat_map(|e| &e.reviews).flat_map(|review| &review.report);
+        let reports = reports.filter(|report| report.costs_a_round());
         json!({
             "summary": attempt.summary,
             "measures": evidence.map(|evidence| measures(run, &evidence.measures)),
@@ -27,16 +40,20 @@ pub fn builder(task: &Task, id: RouteId) -> Result<String> {
         })
     });
     let earlier = route.attempts.iter().filter(|attempt| attempt.round + 1 < route.round);
+    let is_due = |follow_up: &&FollowUp| !continued || follow_up.round == route.round;
     let values = json!({
+        "continued": continued,
+        "question_file": QUESTION_FILE,
+        "included": run.plan.prompts.included,
         "spec": task.spec.text,
-        "instructions": instructions(route),
+        "instructions": Vec::from_iter(route.instructions().filter(is_due).map(|each| &each.text)),
         "round": route.round,
         "gates": run.plan.gates,
         "shots": run.plan.shots,
         "earlier": Vec::from_iter(earlier),
         "failure": failure,
     });
-    render(include_str!("builder.md"), &values)
+    render(include_str!("builder.md"), run.plan.prompts.builder.as_deref(), values)
 }
 
 /// The spec and the evidence. Nothing in it was said by the builder, or names it.
@@ -45,17 +62,16 @@ pub fn critic(task: &Task, id: RouteId, index: usize, patch: &str) -> Result<Str
     let evidence = route.current_evidence().context("there is no evidence to review")?;
     let values = json!({
         "spec": task.spec.text,
-        "instructions": instructions(route),
+        "instructions": Vec::from_iter(route.instructions().map(|each| &each.text)),
+        "included": run.plan.prompts.included,
+        "earlier": route.earlier_concerns(index),
+        "breaches": Vec::from_iter(evidence.inspection.iter().flat_map(|each| &each.breaches).map(Breach::sentence)),
         "asks": run.plan.lane(route).critics.get(index).map(|critic| critic.asks),
         "diff": excerpt(patch, DIFF_BYTES),
         "measures": measures(run, &evidence.measures),
         "unreadable": evidence.reviews.get(index).and_then(|review| review.report.as_ref().err()),
     });
-    render(include_str!("critic.md"), &values)
-}
-
-fn instructions(route: &Route) -> Vec<&str> {
-    route.instructions().map(|follow_up| follow_up.text.as_str()).collect()
+    render(include_str!("critic.md"), run.plan.prompts.critic.as_deref(), values)
 }
 
 fn measures(run: &Run, measures: &Measures) -> Value {
@@ -83,11 +99,30 @@ fn command(outcome: &Outcome) -> Value {
     json!({"passed": outcome.passed(), "exit": outcome.exit.to_string(), "log": plain(&excerpt(&log, limit))})
 }
 
-fn render(template: &str, values: &Value) -> Result<String> {
+/// The user's template gets the same values as ours, and what ours made of them as `default`.
+fn render(built_in: &str, users: Option<&str>, mut values: Value) -> Result<String> {
+    let engine = engine()?;
+    let mut text = engine.render_str(built_in, Serde(&values))?;
+    if let Some(template) = users {
+        values["default"] = text.trim().into();
+        text = engine
+            .render_str(template, Serde(&values))
+            .context("the `[prompt]` template failed")?;
+    }
+    Ok(text.trim().to_owned() + "\n")
+}
+
+pub fn check_template(name: &str, text: &str) -> Result<()> {
+    Ok(engine()?.template_from_named_str(name, text).map(drop)?)
+}
+
+fn engine<'a>() -> Result<minijinja::Environment<'a>> {
     let mut engine = minijinja::Environment::new();
     engine.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    // A misspelt name would otherwise leave the spec or the diff out without a word.
+    engine.set_undefined_behavior(minijinja::UndefinedBehavior::SemiStrict);
     engine.add_filter("fenced", fenced);
-    Ok(engine.render_str(template, Serde(values))?.trim_end().to_owned() + "\n")
+    Ok(engine)
 }
 
 /// A code block that the text cannot close, so that it stays data.

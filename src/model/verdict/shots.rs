@@ -1,0 +1,38 @@
+//! What the screenshots hold against a tree.
+
+use std::ops::ControlFlow::{self, Continue};
+
+use super::{Objections, Verdict};
+use crate::model::{CameraFault, Measures, Run};
+
+impl Run {
+    pub(super) fn object_to_shots(
+        &self,
+        own: &Measures,
+        objections: &mut Objections,
+    ) -> ControlFlow<Verdict> {
+        if !self.plan.shots.as_ref().is_some_and(|shots| shots.required) {
+            return Continue(());
+        }
+        match &own.camera_fault {
+            None => {}
+            Some(CameraFault::Site(fault))
+                if self.base_measures()?.camera_fault.is_none()
+                    && !self.baseline.shots.is_empty() =>
+            {
+                objections.fail(&format!("the site broke: {fault}"), fault);
+            }
+            Some(fault) => objections.flag(&format!("camera error: {}", fault.text())),
+        }
+        for (shot, finding) in own.findings() {
+            if !self.base_measures()?.has_finding(shot, finding) {
+                let kind = finding.kind.word();
+                let summary = format!("new {kind} on {} at {}", shot.page, shot.viewport);
+                if objections.failures.iter().all(|failure| failure.summary != summary) {
+                    objections.fail(&summary, &finding.detail);
+                }
+            }
+        }
+        Continue(())
+    }
+}
