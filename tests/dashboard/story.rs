@@ -169,7 +169,8 @@ impl Story {
             left_out: Vec::new(),
         };
         self.report(route, Duty::Snapshot, Event::Snapped(snapshot));
-        self.report(route, Duty::Inspect, Event::Inspected(Inspection::default()));
+        let guards = self.job(route, Duty::Inspect).unwrap();
+        self.task.observe(guards, Event::Inspected(Inspection::default()), &mut self.journal);
         for measurement in measurements {
             self.report(route, Duty::Measure, Event::Measured(measurement));
         }

@@ -100,6 +100,8 @@ impl Drop for Tty {
 
 /// Errors mean that the terminal is gone, and then there is nothing to give back.
 fn give_back() {
+    // First, so that the terminal is whole by the time that it looks so.
+    let _ = disable_raw_mode();
     let _ = execute!(
         io::stdout(),
         EndSynchronizedUpdate,
@@ -112,5 +114,4 @@ fn give_back() {
         LeaveAlternateScreen,
         Show,
     );
-    let _ = disable_raw_mode();
 }
