@@ -14,6 +14,7 @@ if [ -n "$deleted$overflow" ]; then
     [ -z "$deleted" ] || echo "confirmed: the diff deletes $deleted"
     [ -z "$overflow" ] || echo "confirmed: the shot of $overflow has an overflow"
     echo "MISSING: a rule that lets the address break"
+    grep -q '^## Findings of the last review' "$evidence" && echo "EARLIER: 1: not resolved"
     echo "NEXT COMMAND: sh test.sh"
     echo "STOP RULE: the test passes and no shot overflows"
 else

@@ -14,6 +14,8 @@ pub enum Effect {
     Tell(Notice),
     /// Puts text on the clipboard of the person's terminal.
     Copy(String),
+    /// Rings the bell, and shows a notification where the terminal has them.
+    Alert(String),
     Call(Call),
     Quit,
 }

@@ -47,6 +47,9 @@ pub struct Open {
     /// The first line of each pane that was scrolled. A terminal without one is live.
     pub scrolled: BTreeMap<(RouteId, Pane), usize>,
     pub selection: Option<Selection>,
+    /// How many citations have been opened, and until the next key the diff's row of the last.
+    pub citations_opened: usize,
+    pub cited_row: Option<usize>,
     /// The page and viewport of every column, once the person has chosen.
     pub scene: Option<Scene>,
     /// How many lines down every picture is moved, once the person has scrolled.
@@ -113,6 +116,8 @@ impl Open {
             typing: false,
             scrolled: BTreeMap::new(),
             selection: None,
+            citations_opened: 0,
+            cited_row: None,
             scene: None,
             pan: None,
             kills: Vec::new(),

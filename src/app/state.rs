@@ -162,6 +162,19 @@ impl App {
     }
 
     pub(super) fn set_list(&mut self, mut tasks: Vec<TaskSummary>) {
+        // What stood before the dashboard opened is on screen, and needs no bell.
+        if let Some(before) = &self.tasks {
+            let known: Vec<_> = before.iter().flat_map(|task| &task.alerts).collect();
+            let new = tasks.iter().flat_map(|task| &task.alerts).filter(|a| !known.contains(a));
+            let new: Vec<_> = new.map(ToString::to_string).collect();
+            if !new.is_empty() {
+                self.effects.push(Effect::Alert(format!(
+                    "{}: {}",
+                    self.repository,
+                    new.join(", ")
+                )));
+            }
+        }
         tasks.sort_by_key(|task| {
             let is_over = matches!(task.state, TaskState::Landed | TaskState::Closed);
             (task.state != TaskState::Inbox, is_over, Reverse(task.id))
@@ -171,6 +184,12 @@ impl App {
 
     pub fn next_need(&self) -> Option<Need> {
         needs::next(self.listed(), self.open.as_ref().map(|open| open.selected))
+    }
+
+    /// The window's title, which names what most needs a person.
+    pub fn title(&self) -> String {
+        let need = needs::next(self.listed(), None).map(|need| format!("▲ {need} · "));
+        format!("{}{} · photofinish", need.unwrap_or_default(), self.repository)
     }
 
     /// When the clock on screen started, while it runs.

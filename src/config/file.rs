@@ -32,6 +32,7 @@ pub struct Content {
     pub tests: TestsEntry,
     pub guards: GuardsEntry,
     pub prompt: PromptEntry,
+    pub alerts: AlertsEntry,
     pub shots: Option<Spanned<ShotsEntry>>,
     #[serde(rename = "loop")]
     pub fix_loop: LoopEntry,
@@ -55,6 +56,13 @@ pub struct ShotsEntry {
     pub viewports: Option<Vec<Viewport>>,
     pub timeout: Option<Serde<Duration>>,
     pub required: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AlertsEntry {
+    pub command: Option<String>,
+    pub silent: Option<bool>,
 }
 
 #[derive(Debug)]

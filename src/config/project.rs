@@ -122,6 +122,7 @@ impl Untrusted {
         for path in content.prompt.paths() {
             list("prompt".into(), Some(path.get_ref().clone()));
         }
+        list("alerts".into(), content.alerts.command.clone());
         list("setup".into(), content.worktree.setup.clone());
         for gate in content.gates.iter().flatten().map(toml::Spanned::get_ref) {
             list(format!("gate {}", gate.name), Some(gate.run.clone()));

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::detect::{Found, TopFiles, detect, is_read};
 use super::project::{Project, Untrusted};
 use super::roles::lanes;
-use crate::model::{CommitId, Origin, Plan, Strategy};
+use crate::model::{AlertRules, CommitId, Origin, Plan, Strategy};
 use crate::workers::process::Environment;
 
 /// What the command line or the approval screen says, over the settings.
@@ -48,6 +48,10 @@ impl Project {
             tests: settings.tests()?,
             guards: settings.guards()?,
             prompts: settings.prompts(self.repo.checkout())?,
+            alerts: AlertRules {
+                command: settings.value(|content| content.alerts.command.clone()),
+                silent: settings.value(|content| content.alerts.silent).unwrap_or_default(),
+            },
             shots: settings.shots()?,
             limits: settings.limits(),
             land: choices.land,

@@ -60,6 +60,7 @@ pub enum Event {
     },
     Committed(Candidate),
     Advanced,
+    Alerted,
     /// The job could not be done.
     Broke(Problem),
 }

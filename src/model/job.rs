@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckStep, Phase, Route, RouteId, Run, Task, TaskId, Verdict};
+use super::{Alert, CheckStep, Phase, Route, RouteId, Run, Task, TaskId, Verdict};
 
 /// Tells one run of a job from the next.
 #[derive(
@@ -34,6 +34,8 @@ pub enum Job {
     /// Take the measures on the base.
     Baseline(TaskId),
     Route(RouteId, Duty, Ticket),
+    /// Run the alert command.
+    Alert(Alert),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -67,13 +69,14 @@ impl Job {
     pub fn task(self) -> TaskId {
         match self {
             Self::Baseline(task) => task,
+            Self::Alert(alert) => alert.task(),
             Self::Route(route, ..) => route.task,
         }
     }
 
     pub fn route(self) -> Option<RouteId> {
         match self {
-            Self::Baseline(_) => None,
+            Self::Baseline(_) | Self::Alert(_) => None,
             Self::Route(route, ..) => Some(route),
         }
     }
@@ -95,6 +98,7 @@ impl Task {
         if !run.baseline.complete && !run.is_at_rest() && run.end.is_none() {
             jobs.push(Job::Baseline(self.id));
         }
+        jobs.extend(run.unsent.iter().copied().map(Job::Alert));
         jobs
     }
 }

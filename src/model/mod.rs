@@ -4,6 +4,7 @@
 //! what should be running for it.
 
 mod agent;
+mod alert;
 mod diff;
 mod event;
 mod evidence;
@@ -27,6 +28,7 @@ mod text;
 mod verdict;
 
 pub use agent::*;
+pub use alert::*;
 pub use diff::*;
 pub use event::*;
 pub use evidence::*;

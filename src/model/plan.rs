@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Gate, GuardRules, Lane, Limits, TestRules, Viewport};
+use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, TestRules, Viewport};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -22,6 +22,7 @@ pub struct Plan {
     pub tests: TestRules,
     pub guards: GuardRules,
     pub prompts: Prompts,
+    pub alerts: AlertRules,
     pub shots: Option<Shots>,
     pub limits: Limits,
     /// The person typed `--land`.

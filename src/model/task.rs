@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId, RouteState,
-    Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
+    Alert, CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId,
+    RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +44,10 @@ pub struct Run {
     /// Why the last landing was refused.
     pub refusal: Option<Problem>,
     pub end: Option<End>,
+    /// Those that were raised and still stand.
+    pub alerts: Vec<Alert>,
+    /// Those that the alert command has yet to be run for.
+    pub unsent: Vec<Alert>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +101,8 @@ pub struct TaskSummary {
     pub strategy: Option<Strategy>,
     pub leader: Option<RouteId>,
     pub routes: Vec<RouteState>,
+    /// A dashboard rings for each that it has not seen.
+    pub alerts: Vec<Alert>,
 }
 
 impl Task {
@@ -149,6 +155,7 @@ impl Task {
     }
 
     pub fn summary(&self) -> TaskSummary {
+        let audible = self.run().filter(|run| !run.plan.alerts.silent);
         TaskSummary {
             id: self.id,
             title: self.spec.title.clone(),
@@ -157,6 +164,7 @@ impl Task {
             strategy: self.run().map(|run| run.plan.strategy),
             leader: self.run().and_then(|run| run.leader),
             routes: self.routes().iter().map(Route::state).collect(),
+            alerts: audible.map(|run| run.alerts.clone()).unwrap_or_default(),
         }
     }
 }

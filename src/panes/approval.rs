@@ -192,6 +192,11 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
         ("critics", or_none(critics, "no critic")),
         ("shots", or_none(shots.collect(), "none")),
         ("rounds", rounds),
+        (
+            "prompts",
+            plan.prompts.included.iter().map(|(path, _)| told(path, "is included")).collect(),
+        ),
+        ("alerts", plan.alerts.command.iter().map(|command| line(command, theme.text)).collect()),
     ];
     let rows =
         facts.map(|(label, values)| labelled(span(label, theme.muted), values, LABEL_WIDTH, width));

@@ -155,7 +155,8 @@ fn on_task(open: &Open) -> Vec<Action> {
         Pane::Terminal if route.is_at_rest() && route.session.is_none() => Feedback,
         Pane::Terminal => Type,
         Pane::Diff => Search,
-        Pane::Gates | Pane::Critic => Logs,
+        Pane::Gates => Logs,
+        Pane::Critic => Cite,
         Pane::Shot => Viewport,
     };
     let (first, second, third) = match route.phase {

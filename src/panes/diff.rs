@@ -47,6 +47,14 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Whether it shows this line of the file as it is now, or as it was if it is deleted.
+    pub fn is_line(self, path: &str, line: u32) -> bool {
+        matches!(self, Self::Line { file, hunk: (_, hunk), index }
+            if file.path == path
+                && (hunk.lines[index].kind != LineKind::Removed || file.change == Change::Deleted)
+                && number(hunk, index) == line as usize)
+    }
+
     fn is_change(self) -> bool {
         matches!(self, Self::Line { hunk, index, .. } if hunk.1.lines[index].kind != LineKind::Context)
     }
@@ -121,6 +129,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, subject: Subject) {
             _ => {}
         }
         canvas.lines(cells, &lines);
+        if subject.is_selected() && open.cited_row == Some(top + place) {
+            let gutter = lines.iter().flat_map(|text| text.spans.first()).take(1);
+            let marked: Text =
+                gutter.map(|span| span.clone().fg(theme.background).bg(theme.leader)).collect();
+            canvas.line(cells, &marked);
+        }
     }
     canvas.scrollable(Region { area, target, top, reach: 0..=last });
 }
@@ -142,13 +156,12 @@ fn text(row: Row, colours: Option<&LineColours>, width: usize, theme: &Theme) ->
         }
         Row::Line { hunk: (_, hunk), index, .. } => {
             let own = &hunk.lines[index];
-            let (sign, colour, start, other_side) = match own.kind {
-                LineKind::Context => (' ', theme.muted, hunk.new_start, LineKind::Removed),
-                LineKind::Added => ('+', theme.good, hunk.new_start, LineKind::Removed),
-                LineKind::Removed => ('-', theme.bad, hunk.old_start, LineKind::Added),
+            let (sign, colour) = match own.kind {
+                LineKind::Context => (' ', theme.muted),
+                LineKind::Added => ('+', theme.good),
+                LineKind::Removed => ('-', theme.bad),
             };
-            let before = hunk.lines[..index].iter().filter(|line| line.kind != other_side).count();
-            let mut text = line(format!("{:>3} {sign} ", start as usize + before), colour);
+            let mut text = line(format!("{:>3} {sign} ", number(hunk, index)), colour);
             text.extend(code(own, colours, width * MAX_ROWS_PER_LINE, theme));
             match own.kind {
                 LineKind::Context => vec![text],
@@ -156,6 +169,15 @@ fn text(row: Row, colours: Option<&LineColours>, width: usize, theme: &Theme) ->
             }
         }
     }
+}
+
+/// A removed line has its old number, and any other its new one.
+fn number(hunk: &Hunk, index: usize) -> usize {
+    let (start, other_side) = match hunk.lines[index].kind {
+        LineKind::Removed => (hunk.old_start, LineKind::Added),
+        LineKind::Added | LineKind::Context => (hunk.new_start, LineKind::Removed),
+    };
+    start as usize + hunk.lines[..index].iter().filter(|line| line.kind != other_side).count()
 }
 
 /// The first `most` characters of the line, in their colours.

@@ -6,7 +6,7 @@ use super::route::Subject;
 use super::text::{Text, cell, line, span, wrap};
 use super::words;
 use crate::app::Theme;
-use crate::model::{Gate, GateResult, Outcome, plain};
+use crate::model::{Gate, GateResult, Outcome, RouteState, plain};
 
 /// Of a failure's output, in a column. A pane of its own shows all that the task keeps.
 const TAIL_LINES: usize = 5;
@@ -96,6 +96,20 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
             details.extend(output(&gate.name, outcome));
         }
     }
+    if let Some(inspection) = evidence.inspection.as_ref().filter(|_| !subject.is_stale()) {
+        for breach in &inspection.breaches {
+            rows.extend(wrap(&line(format!("▲ {}", breach.sentence()), theme.warning), width, 2));
+        }
+        if !inspection.untracked.is_empty() {
+            let untracked =
+                line(format!("untracked: {}", inspection.untracked.join(", ")), theme.muted);
+            details.extend(if whole { wrap(&untracked, width, 2) } else { vec![untracked] });
+        }
+    }
     rows.extend(details);
+    if route.state() == RouteState::Failed && route.attempts.len() > 1 {
+        let tried = route.attempts.iter().map(|a| format!("round {}: {}", a.round, a.summary));
+        rows.extend(tried.map(|text| line(text, theme.muted)));
+    }
     rows
 }

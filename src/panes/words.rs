@@ -92,6 +92,9 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
         }
         Phase::Checking(_, CheckStep::Judge) => match run.verdict(route) {
             Verdict::Ask { .. } => "the critic is reviewing".into(),
+            _ if route.current_evidence().is_some_and(|e| e.inspection.is_none()) => {
+                "running the guards".into()
+            }
             _ => "waiting for the base's results".into(),
         },
         Phase::Ready => "passed every required check".into(),

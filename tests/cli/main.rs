@@ -1,5 +1,6 @@
 //! The real binary, on real repositories, with shell scripts as agents.
 
+mod alerts;
 mod bad_input;
 mod critics;
 mod demo;

@@ -31,6 +31,7 @@ fn a_task_is_written_approved_typed_to_killed_restored_and_landed() {
 
     window.press("\r42\r\x11").sees("READY").sees("+ 42");
     window.press("2x").sees("KILLED").sees("1a leads");
+    window.until("the title", |window| window.terminal.title().starts_with("▲ 1a leads"));
     assert!(!is_alive(&idler));
     window.press("u").sees("WORKING");
     assert_eq!(scratch.route("1b")["state"], "working");

@@ -190,3 +190,26 @@ fn the_manual_names_every_key() {
         assert!(manual.contains(&format!("`{key}`")), "docs/dashboard.md lacks {key}");
     }
 }
+
+#[test]
+fn a_good_citation_opens_its_line_of_the_diff_and_a_bad_one_is_marked() {
+    let story = Story::decided();
+    let mut rig = Rig::on(SMALL, &story);
+    rig.app.update(Update::Diff(id(0), diff("public/style.css", "  overflow-wrap: anywhere;")));
+    rig.press("\t\t\t").find("unverified card.css:9 ✗ there is no card.css:9");
+    rig.press("i").find("public/style.css:12 · citation 1 of 1");
+    rig.find(" 12 +   overflow-wrap: anywhere;");
+    assert_eq!(rig.app.open.as_ref().unwrap().cited_row, Some(3));
+}
+
+#[test]
+fn each_new_need_rings_once_and_stays_in_the_title() {
+    let mut story = Story::started(plan(&["claude"]), 0);
+    let mut rig = Rig::on(LARGE, &story);
+    for question in ["May I?", "May I, please?"] {
+        story.report(0, Duty::Agent, Event::Agent(AgentEvent::Asks(question.into())));
+        rig.follow(&story);
+    }
+    assert_eq!(rig.alerts, ["site: 3a is asking"]);
+    assert_eq!(rig.app.title(), "▲ 3a is asking · site · photofinish");
+}

@@ -32,6 +32,7 @@ pub struct Rig {
     pub calls: Vec<Call>,
     pub notices: Vec<Notice>,
     pub copied: Vec<String>,
+    pub alerts: Vec<String>,
 }
 
 /// A white phone page, with a black bar where the e-mail address is.
@@ -57,6 +58,7 @@ impl Rig {
             calls: Vec::new(),
             notices: Vec::new(),
             copied: Vec::new(),
+            alerts: Vec::new(),
         }
     }
 
@@ -145,6 +147,7 @@ impl Rig {
                 return self.notices.push(notice);
             }
             Effect::Copy(text) => return self.copied.push(text),
+            Effect::Alert(text) => return self.alerts.push(text),
             Effect::Quit => panic!("the dashboard quit"),
             Effect::Call(Call::Picture(framing)) => {
                 static PAGE: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(page);

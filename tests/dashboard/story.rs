@@ -57,6 +57,7 @@ pub fn plan(agents: &[&str]) -> Plan {
         tests: TestRules::default(),
         guards: GuardRules::default(),
         prompts: Prompts::default(),
+        alerts: AlertRules::default(),
         land: false,
     }
 }
@@ -179,9 +180,14 @@ impl Story {
     pub fn review(&mut self, route: u8, decision: &str) {
         let report = Report::parse(&format!(
             "DECISION: {decision}\nWHY: the address wraps inside the card\n\
-             EVIDENCE: confirmed style.css:12\ninferred gate test\nMISSING: nothing\n\
+             EVIDENCE: confirmed style.css:12\ninferred gate test\nconfirmed card.css:9\nMISSING: nothing\n\
              NEXT COMMAND: npm test\nSTOP RULE: stop when the shots are clean"
         ));
+        let report = report.map(|mut report| {
+            let paths = ["public/style.css".into()];
+            report.claims.iter_mut().for_each(|claim| claim.check(&paths, |_| 40));
+            report
+        });
         let asked =
             if self.job(route, Duty::Review { critic: 0, asked: 1 }).is_some() { 1 } else { 2 };
         let review = Review { report, log: "critic.log".into(), asked };

@@ -27,7 +27,7 @@ impl App {
             self.toast = None;
             let quits = commands::bound(key, self.scope()) == Some(Action::Quit);
             if let Some(open) = &mut self.open {
-                open.selection = None;
+                (open.selection, open.cited_row) = (None, None);
                 if let Some(keys) = open.approval.typed_ahead.as_mut().filter(|_| !quits) {
                     keys.extend((keys.len() < MAX_TYPED_AHEAD).then_some(input));
                     return;
@@ -94,6 +94,7 @@ impl App {
             Action::Viewport => self.turn_scene(false),
             Action::Page => self.turn_scene(true),
             Action::Compare => self.compare(),
+            Action::Cite => self.open_citation(),
             Action::Logs => self.open_logs(),
             Action::Ledger => self.open_ledger(),
             Action::Kill => self.kill(),

@@ -63,6 +63,31 @@ impl App {
         }
     }
 
+    /// Shows the next line of the diff that the route's critics cite.
+    pub(super) fn open_citation(&mut self) {
+        let Some(open) = &mut self.open else { return };
+        let reviews = open.route().and_then(|(_, route)| route.current_evidence());
+        let reports = reviews.iter().flat_map(|e| &e.reviews).flat_map(|review| &review.report);
+        let citations =
+            reports.flat_map(|report| &report.claims).flat_map(|claim| &claim.citations);
+        let good: Vec<_> = citations.filter(|citation| citation.found).cloned().collect();
+        let Some(turn) = open.citations_opened.checked_rem(good.len()) else {
+            return self.note("The critic cites no line of this snapshot");
+        };
+        let (cited, route) = (&good[turn], open.selected);
+        let find = |diff| diff_rows(diff).position(|row| row.is_line(&cited.path, cited.line));
+        open.cited_row = open.diffs.get(&route).and_then(|diff| find(diff));
+        open.citations_opened = turn + 1;
+        let mut text = format!("{}:{}", cited.path, cited.line);
+        if let Some(row) = open.cited_row {
+            open.pane = Pane::Diff;
+            open.scrolled.insert((route, Pane::Diff), row.saturating_sub(LINES_ABOVE_MATCH));
+        } else {
+            text += " is in the snapshot, but not in the diff";
+        }
+        self.note(format!("{text} · citation {} of {}", turn + 1, good.len()));
+    }
+
     pub(super) fn begin_search(&mut self) {
         match self.focused() {
             Target::Page | Target::Body(_, Pane::Terminal | Pane::Diff) => {

@@ -112,6 +112,7 @@ impl Dashboard {
                 match effect {
                     Effect::Tell(notice) => drop(self.caller.client.tell(notice)),
                     Effect::Copy(text) => tty.copy(&text)?,
+                    Effect::Alert(text) => tty.alert(&text, &self.caller.project.env)?,
                     Effect::Call(call) => drop(self.calls.spawn(self.caller.clone().perform(call))),
                     Effect::Quit => return self.finish().await,
                 }

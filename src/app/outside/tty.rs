@@ -13,23 +13,29 @@ use crossterm::event::{
 use crossterm::style::{Print, ResetColor};
 use crossterm::terminal::{
     BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
-    disable_raw_mode, enable_raw_mode,
+    SetTitle, disable_raw_mode, enable_raw_mode,
 };
 use crossterm::{execute, queue};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 
 use crate::app::{App, Theme};
+use crate::model::one_line;
 use crate::panes::{self, Drawn};
 use crate::protocol::screen::CursorShape;
+use crate::workers::process::Env;
 
 /// A whole frame of text goes out in one write.
 const FRAME_BYTES: usize = 1 << 16;
+const PUSH_TITLE: &str = "\x1b[22;0t";
+const POP_TITLE: &str = "\x1b[23;0t";
+const MAX_TITLE_CHARS: usize = 200;
 
 pub struct Tty {
     /// Its own `Drop` prints to standard error, which panics once the terminal has closed.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     shape: Option<CursorShape>,
+    title: String,
 }
 
 impl Tty {
@@ -38,7 +44,7 @@ impl Tty {
         let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
         let terminal = ManuallyDrop::new(Terminal::new(backend)?);
         enable_raw_mode()?;
-        let mut tty = Self { terminal, shape: None };
+        let mut tty = Self { terminal, shape: None, title: String::new() };
 
         let (report, drawing) = (std::panic::take_hook(), std::thread::current().id());
         std::panic::set_hook(Box::new(move |panic| {
@@ -50,6 +56,7 @@ impl Tty {
         }));
         execute!(
             tty.terminal.backend_mut(),
+            Print(PUSH_TITLE),
             EnterAlternateScreen,
             EnableMouseCapture,
             EnableBracketedPaste,
@@ -80,8 +87,29 @@ impl Tty {
             };
             queue!(out, style)?;
         }
+        let title = one_line(&app.title(), MAX_TITLE_CHARS);
+        if title != self.title {
+            queue!(out, SetTitle(&title))?;
+            self.title = title;
+        }
         execute!(out, EndSynchronizedUpdate)?;
         Ok(drawn)
+    }
+
+    /// Only one kind of notification is sent, since terminals that know both would show two.
+    pub fn alert(&mut self, text: &str, env: &Env) -> io::Result<()> {
+        let text = one_line(text, MAX_TITLE_CHARS);
+        let is_rxvt =
+            env.get("TERM").is_some_and(|term| term.as_encoded_bytes().starts_with(b"rxvt"));
+        let mut notification = if is_rxvt || env.get("VTE_VERSION").is_some() {
+            format!("\x1b]777;notify;photofinish;{text}\x07")
+        } else {
+            format!("\x1b]9;photofinish · {text}\x07")
+        };
+        if env.get("TMUX").is_some() {
+            notification = format!("\x1bPtmux;\x1b{notification}\x1b\\");
+        }
+        execute!(self.terminal.backend_mut(), Print(notification), Print('\x07'))
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
@@ -112,6 +140,7 @@ fn give_back() {
         ResetColor,
         SetCursorStyle::DefaultUserShape,
         LeaveAlternateScreen,
+        Print(POP_TITLE),
         Show,
     );
 }

@@ -18,6 +18,12 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
             run.baseline.record(Measurement::Complete);
         }
         (Job::Baseline(_), _) => {}
+        (Job::Alert(alert), event) => {
+            run.unsent.retain(|unsent| *unsent != alert);
+            if let Event::Broke(problem) = event {
+                journal.note(alert.route(), "trouble", problem);
+            }
+        }
         (Job::Route(_, Duty::Commit | Duty::Advance, _), Event::Broke(problem)) => {
             landing::refuse(run, problem, journal);
         }

@@ -1,6 +1,7 @@
 //! How a task changes: a person's orders and jobs' events go in, and ledger entries come out.
 
 mod accept;
+mod alerts;
 mod events;
 mod fix_loop;
 mod landing;
@@ -57,6 +58,7 @@ impl Task {
         if run.end.is_none() {
             nominate(run, journal);
         }
+        alerts::raise(run, self.id);
         run.rested = run.is_at_rest().then(|| run.rested.unwrap_or(journal.now));
     }
 }

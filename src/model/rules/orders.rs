@@ -66,6 +66,8 @@ fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Proble
         landing: None,
         refusal: None,
         end: None,
+        alerts: Vec::new(),
+        unsent: Vec::new(),
         plan,
     })
 }

@@ -94,6 +94,7 @@ impl Context {
     /// An empty folder for this job's logs, prompts and pictures.
     pub fn records(&self, name: &str) -> Result<PathBuf> {
         let folder = match self.job {
+            Job::Alert(_) => anyhow::bail!("an alert keeps no records"),
             Job::Baseline(task) => self.hub.home.base_records(task),
             Job::Route(route, _, ticket) => {
                 self.hub.home.route_records(route).join(format!("{ticket}-{name}"))

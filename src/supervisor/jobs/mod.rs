@@ -2,6 +2,7 @@
 //! cancelled at any `await`, and started again after a crash.
 
 mod agent;
+mod alert;
 mod context;
 mod inspect;
 mod land;
@@ -31,7 +32,11 @@ pub async fn run(context: Context) {
 }
 
 async fn perform(context: &Context) -> Result<()> {
-    let Job::Route(route, duty, _) = context.job else { return measure::base(context).await };
+    let (route, duty) = match context.job {
+        Job::Baseline(_) => return measure::base(context).await,
+        Job::Alert(alert) => return alert::send(context, alert).await,
+        Job::Route(route, duty, _) => (route, duty),
+    };
     match duty {
         Duty::Prepare => workspace::prepare(context, route).await,
         Duty::Watch => watch::watch(context, route).await,
