@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use humantime_serde::Serde;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -15,7 +13,8 @@ use super::gates::{GateEntry, TestsEntry};
 use super::guards::GuardsEntry;
 use super::prompts::PromptEntry;
 use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
-use crate::model::{Problem, Strategy, Viewport};
+use super::shots::ShotsEntry;
+use crate::model::{Problem, Strategy};
 
 /// No settings come near this; a larger file is a mistake.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -44,18 +43,6 @@ pub struct Content {
 pub struct WorktreeEntry {
     pub copy: Option<Vec<String>>,
     pub setup: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ShotsEntry {
-    pub serve: Option<String>,
-    pub dir: Option<String>,
-    pub run: Option<String>,
-    pub pages: Option<Vec<String>>,
-    pub viewports: Option<Vec<Viewport>>,
-    pub timeout: Option<Serde<Duration>>,
-    pub required: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]

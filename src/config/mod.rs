@@ -11,6 +11,7 @@ mod prompts;
 mod proposal;
 mod roles;
 mod settings;
+mod shots;
 
 pub use home::Home;
 pub use project::{Project, Untrusted};

@@ -1,14 +1,6 @@
-//! The user's and the repository's files taken together, with the defaults.
-
-use std::path::{Component, Path};
-use std::time::Duration;
+//! The user's and the repository's files taken together.
 
 use super::file::{Content, File};
-use crate::model::{Problem, ShotSource, Shots, Viewport};
-
-const SHOTS_TIMEOUT: Duration = Duration::from_mins(2);
-const VIEWPORTS: [Viewport; 2] =
-    [Viewport { width: 1600, height: 1000 }, Viewport { width: 390, height: 844 }];
 
 /// The files that exist, the overriding one first.
 #[derive(Debug, Default)]
@@ -23,40 +15,4 @@ impl Settings {
     pub fn value<'a, T>(&'a self, get: impl Fn(&'a Content) -> Option<T>) -> Option<T> {
         self.find(get).map(|(_, value)| value)
     }
-
-    pub fn shots(&self) -> Result<Option<Shots>, Problem> {
-        let Some((file, spanned)) = self.find(|content| content.shots.as_ref()) else {
-            return Ok(None);
-        };
-        let (entry, refuse) = (spanned.get_ref(), |what| Err(file.problem(spanned.span(), what)));
-        let source = match (entry.serve.clone(), entry.dir.clone(), entry.run.clone()) {
-            (Some(command), None, None) => ShotSource::Serve(command),
-            (None, Some(dir), None) if stays_inside(&dir) => ShotSource::Dir(dir),
-            (None, Some(_), None) => return refuse("[shots] `dir` must be inside the repository"),
-            (None, None, Some(command)) => ShotSource::Run(command),
-            _ => return refuse("[shots] takes exactly one of `serve`, `dir` and `run`"),
-        };
-        let pages = entry.pages.clone().unwrap_or_else(|| vec!["/".into()]);
-        let viewports = entry.viewports.clone().unwrap_or_else(|| VIEWPORTS.into());
-        if pages.is_empty() || viewports.is_empty() {
-            return refuse("[shots] needs at least one page and one viewport");
-        }
-        if pages.iter().any(|page| !page.starts_with('/')) {
-            return refuse("each of [shots] `pages` is a path that begins with /");
-        }
-        let timeout = entry.timeout.map_or(SHOTS_TIMEOUT, |timeout| *timeout);
-        Ok(Some(Shots {
-            source,
-            pages,
-            viewports,
-            timeout,
-            required: entry.required != Some(false),
-        }))
-    }
-}
-
-fn stays_inside(path: &str) -> bool {
-    Path::new(path)
-        .components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }

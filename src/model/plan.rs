@@ -3,11 +3,10 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::str::FromStr;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, TestRules, Viewport};
+use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, Shots, TestRules};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -79,25 +78,4 @@ impl FromStr for Strategy {
             .find(|strategy| strategy.to_string() == text)
             .ok_or_else(|| "the strategies are consensus and race".into())
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shots {
-    pub source: ShotSource,
-    pub pages: Vec<String>,
-    pub viewports: Vec<Viewport>,
-    /// For the server to start, or for the user's tool to finish.
-    pub timeout: Duration,
-    /// A route whose pictures could not be taken is flagged.
-    pub required: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ShotSource {
-    /// A command that serves the site on `$PORT`.
-    Serve(String),
-    /// A folder of static files.
-    Dir(String),
-    /// A command that writes PNGs into `$PHOTOFINISH_SHOTS_DIR`.
-    Run(String),
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -89,4 +90,25 @@ pub struct Area {
     pub y: i32,
     pub width: u32,
     pub height: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shots {
+    pub source: ShotSource,
+    pub pages: Vec<String>,
+    pub viewports: Vec<Viewport>,
+    /// For the server to start, or for the user's tool to finish.
+    pub timeout: Duration,
+    /// A route whose pictures could not be taken is flagged.
+    pub required: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ShotSource {
+    /// A command that serves the site on `$PORT`.
+    Serve(String),
+    /// A folder of static files.
+    Dir(String),
+    /// A command that writes PNGs into `$PHOTOFINISH_SHOTS_DIR`.
+    Run(String),
 }

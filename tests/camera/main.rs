@@ -5,4 +5,6 @@ mod failures;
 mod overflow;
 mod rig;
 mod settling;
+#[path = "../support/skip.rs"]
+mod skip;
 mod sources;

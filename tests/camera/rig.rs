@@ -1,6 +1,5 @@
 //! The browser that the tests share, and servers for their pages.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::sync::OnceLock;
@@ -34,9 +33,7 @@ pub struct Browser {
 impl Browser {
     pub fn start(flags: &[&str]) -> Option<Self> {
         let Some(program) = find_browser(&Env::current()) else {
-            assert!(std::env::var_os("CI").is_none(), "{NO_BROWSER}");
-            // Unlike `eprintln!`, this shows for a test that passes.
-            std::io::stderr().write_all(format!("skipped: {NO_BROWSER}\n").as_bytes()).unwrap();
+            crate::skip::skip(NO_BROWSER);
             return None;
         };
         let scratch = TempDir::new().unwrap().keep();

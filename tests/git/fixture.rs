@@ -85,8 +85,7 @@ impl Fixture {
         let found =
             self.sh(&self.home, &format!("if {probe} >/dev/null; then echo yes; fi")) == "yes";
         if !found {
-            assert!(std::env::var_os("CI").is_none(), "{what} is missing");
-            eprintln!("skipped: {what} is missing");
+            crate::skip::skip(&format!("{what} is missing"));
         }
         found
     }

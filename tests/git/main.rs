@@ -11,6 +11,8 @@ mod live_property;
 mod proving;
 mod restoring;
 mod seeding;
+#[path = "../support/skip.rs"]
+mod skip;
 mod snapshots;
 mod submodules;
 mod worktrees;

@@ -3,6 +3,8 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code)]
 
+mod skip;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
@@ -12,6 +14,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use self::skip::skip;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_photofinish");
 /// Generous, since it is only ever reached by a test that fails.
@@ -220,15 +224,6 @@ pub fn have(programs: &[&str]) -> bool {
     };
     skip(&format!("{missing} is not installed"));
     false
-}
-
-/// Says that a test is skipped, past the capture of its output. Under `CI` it fails instead.
-pub fn skip(why: &str) {
-    use std::io::Write;
-
-    assert!(std::env::var_os("CI").is_none(), "{why}");
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    let _ = writeln!(std::io::stderr(), "skipped {test}: {why}");
 }
 
 /// Gives the scratch environment the machine's browser, or says that the test is skipped.

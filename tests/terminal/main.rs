@@ -3,6 +3,8 @@
 mod attach;
 mod drawing;
 mod history;
+#[path = "../support/skip.rs"]
+mod skip;
 mod support;
 mod tape;
 mod tmux;

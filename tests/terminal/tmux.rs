@@ -19,8 +19,7 @@ const STOPS: usize = 24;
 #[test]
 fn recordings_look_as_they_do_in_tmux() {
     let Ok(program) = which::which("tmux") else {
-        assert!(std::env::var_os("CI").is_none(), "tmux is not installed");
-        return eprintln!("skipped: tmux is not installed");
+        return crate::skip::skip("tmux is not installed");
     };
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings/terminals");
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
