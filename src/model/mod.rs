@@ -5,6 +5,7 @@
 
 mod agent;
 mod alert;
+mod comparison;
 mod diff;
 mod event;
 mod evidence;
@@ -23,12 +24,14 @@ mod session;
 mod shot;
 mod snapshot;
 mod spec;
+mod stopwatch;
 mod task;
 mod text;
 mod verdict;
 
 pub use agent::*;
 pub use alert::*;
+pub use comparison::*;
 pub use diff::*;
 pub use event::*;
 pub use evidence::*;
@@ -46,6 +49,7 @@ pub use session::*;
 pub use shot::*;
 pub use snapshot::*;
 pub use spec::*;
+pub use stopwatch::*;
 pub use task::*;
 pub use text::*;
 pub use verdict::*;

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Concern, Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Session, Snapshot, Talk,
-    Ticket, TreeId,
+    Concern, Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Session, Snapshot,
+    Stopwatch, Talk, Ticket, TreeId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +39,8 @@ pub struct Route {
     /// The rounds that failed their checks.
     pub attempts: Vec<Attempt>,
     pub follow_ups: Vec<FollowUp>,
+    /// Runs while it is prepared, worked on or checked, and not while it waits for a person.
+    pub busy: Stopwatch,
     /// Why the last attempt to save or remove the worktree failed.
     pub trouble: Option<String>,
     /// Names the job of the present phase.
@@ -169,6 +171,7 @@ impl Route {
             evidence: None,
             attempts: Vec::new(),
             follow_ups: Vec::new(),
+            busy: Stopwatch::default(),
             trouble: None,
             ticket: Ticket::default(),
         }

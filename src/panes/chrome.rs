@@ -12,7 +12,7 @@ use crate::app::layer::{Content, Layer, Purpose};
 use crate::app::needs::Need;
 use crate::app::open::{Open, Pane};
 use crate::app::{App, Theme, Toast};
-use crate::model::{Phase, Stage};
+use crate::model::{Phase, Stage, clock};
 
 const MAX_TOAST_ROWS: usize = 3;
 
@@ -70,7 +70,7 @@ fn header(canvas: &mut Canvas, row: Rect) {
             let facts = match task.run() {
                 Some(run) => {
                     let time = run.rested.unwrap_or(app.now).since(run.started);
-                    format!("{} · {}", run.plan.strategy, words::clock(time))
+                    format!("{} · {}", run.plan.strategy, clock(time))
                 }
                 None => task.state().to_string(),
             };

@@ -10,7 +10,7 @@ use super::words;
 use crate::app::Theme;
 use crate::app::layer::{Content, Pager};
 use crate::app::open::Open;
-use crate::model::{Actor, Entry, Timestamp, count, one_line};
+use crate::model::{Actor, Entry, Timestamp, clock, count, one_line};
 
 /// The time, the route, who decided, and the kind of entry.
 const LEDGER_COLUMNS: [usize; 4] = [8, 5, 11, 10];
@@ -76,7 +76,7 @@ fn body(
 fn entry(entry: &Entry, since: Timestamp, width: usize, theme: &Theme) -> Vec<Text> {
     let by_person = entry.by == Actor::Person;
     let cells = [
-        span(words::clock(entry.at.since(since)), theme.muted),
+        span(clock(entry.at.since(since)), theme.muted),
         span(entry.route.map(|route| route.to_string()).unwrap_or_default(), theme.accent),
         span(entry.by, if by_person { theme.leader } else { theme.muted }),
         span(&entry.kind, if by_person { theme.leader } else { theme.strong }),

@@ -10,7 +10,7 @@ use crate::app::Theme;
 use crate::app::commands::Action;
 use crate::model::{
     CheckStep, DiffStat, MeasureStep, Phase, Problem, Route, RouteState, Run, TaskState, Verdict,
-    count, one_line,
+    clock, count, one_line,
 };
 
 /// More of a reason than any pane shows.
@@ -113,15 +113,6 @@ pub fn stat(stat: DiffStat, theme: &Theme) -> Text {
         span(format!(" +{}", stat.added), theme.good),
         span(format!(" −{}", stat.removed), theme.bad),
     ])
-}
-
-/// `4:12`, or `1:04:12`.
-pub fn clock(time: Duration) -> String {
-    let (minutes, seconds) = (time.as_secs() / 60, time.as_secs() % 60);
-    match minutes / 60 {
-        0 => format!("{minutes}:{seconds:02}"),
-        hours => format!("{hours}:{:02}:{seconds:02}", minutes % 60),
-    }
 }
 
 pub fn took(time: Duration) -> String {

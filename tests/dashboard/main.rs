@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod comparison;
 mod end_to_end;
 mod keys;
 mod pictures;

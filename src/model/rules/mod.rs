@@ -58,6 +58,11 @@ impl Task {
         if run.end.is_none() {
             nominate(run, journal);
         }
+        for route in &mut run.routes {
+            let busy =
+                matches!(route.phase, Phase::Preparing(_) | Phase::Working | Phase::Checking(..));
+            route.busy.set(busy, journal.now);
+        }
         alerts::raise(run, self.id);
         run.rested = run.is_at_rest().then(|| run.rested.unwrap_or(journal.now));
     }
