@@ -63,7 +63,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "diff": status.stat(route),
         "gates": Vec::from_iter(gates),
         "critics": Vec::from_iter(critics),
-        "shots": Vec::from_iter(measures.iter().flat_map(|measures| &measures.shots).map(shot)),
+        "shots": Vec::from_iter(measures.iter().flat_map(|measures| &measures.shots).map(|each| shot(run, each))),
         "camera_error": measures.and_then(|m| m.camera_fault.as_ref()).map(|fault| fault.text()),
         "guards": inspection.map(|inspection| &inspection.breaches),
         "untracked": inspection.map(|inspection| &inspection.untracked),
@@ -91,6 +91,10 @@ fn critic((critic, review): (&Critic, &Review)) -> Value {
     })
 }
 
-fn shot(shot: &Shot) -> Value {
-    json!({"page": shot.page, "viewport": shot.viewport, "file": shot.file, "findings": shot.findings})
+fn shot(run: &Run, shot: &Shot) -> Value {
+    let findings = shot.findings.iter().map(|finding| {
+        let old = run.baseline.has_finding(shot, finding);
+        json!({"kind": finding.kind.word(), "element": finding.element, "detail": finding.detail, "area": finding.area, "old": old})
+    });
+    json!({"page": shot.page, "viewport": shot.viewport, "file": shot.file, "findings": Vec::from_iter(findings)})
 }

@@ -50,6 +50,9 @@ impl Settings {
         Ok(Some(Shots {
             source,
             pages,
+            states: Vec::new(),
+            schemes: Vec::new(),
+            full_page: false,
             viewports,
             timeout,
             required: entry.required != Some(false),

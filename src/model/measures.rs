@@ -60,14 +60,6 @@ impl Measures {
     pub fn findings(&self) -> impl Iterator<Item = (&Shot, &Finding)> {
         self.shots.iter().flat_map(|shot| shot.findings.iter().map(move |finding| (shot, finding)))
     }
-
-    /// Whether the same element has the same kind of defect on the same page and viewport.
-    pub fn has_finding(&self, shot: &Shot, finding: &Finding) -> bool {
-        self.findings().any(|(own_shot, own)| {
-            (&own_shot.page, own_shot.viewport, own.kind, &own.element)
-                == (&shot.page, shot.viewport, finding.kind, &finding.element)
-        })
-    }
 }
 
 /// How a command that the supervisor ran came out.

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::{ColourScheme, Finding, PageState};
+
 /// Larger pictures cost more memory than they are worth.
 const MAX_VIEWPORT_SIDE: u32 = 8192;
 
@@ -53,34 +55,12 @@ impl From<Viewport> for String {
 /// One page at one viewport.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shot {
+    /// A [`Take::label`](super::Take::label), or the name of a picture that the user's own tool wrote.
     pub page: String,
     pub viewport: Viewport,
+    /// A PNG as wide as the viewport. That of a full page can be taller.
     pub file: PathBuf,
     pub findings: Vec<Finding>,
-}
-
-/// A defect that was measured in the page.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    pub kind: FindingKind,
-    /// A CSS selector, which also tells whether the base has the same finding.
-    pub element: String,
-    pub detail: String,
-    pub area: Option<Area>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FindingKind {
-    Overflow,
-}
-
-impl FindingKind {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Overflow => "overflow",
-        }
-    }
 }
 
 /// A box on the picture, in its pixels.
@@ -96,7 +76,14 @@ pub struct Area {
 pub struct Shots {
     pub source: ShotSource,
     pub pages: Vec<String>,
+    #[serde(default)]
+    pub states: Vec<PageState>,
     pub viewports: Vec<Viewport>,
+    /// With none, pages are shot in the light scheme.
+    #[serde(default)]
+    pub schemes: Vec<ColourScheme>,
+    #[serde(default)]
+    pub full_page: bool,
     /// For the server to start, or for the user's tool to finish.
     pub timeout: Duration,
     /// A route whose pictures could not be taken is flagged.

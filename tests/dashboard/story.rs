@@ -49,6 +49,9 @@ pub fn plan(agents: &[&str]) -> Plan {
         shots: Some(Shots {
             source: ShotSource::Dir("public".into()),
             pages: vec!["/contact".into()],
+            states: Vec::new(),
+            schemes: Vec::new(),
+            full_page: true,
             viewports: vec![Viewport { width: 1600, height: 1000 }, PHONE],
             timeout,
             required: true,
@@ -211,6 +214,7 @@ pub fn measurements(test: Outcome, overflows: bool) -> Vec<Measurement> {
         element: "a.email".into(),
         detail: "a.email runs 38px out of its card".into(),
         area: Some(EMAIL),
+        traits: Default::default(),
     };
     let shot = |viewport, findings| {
         Measurement::Shot(Shot {

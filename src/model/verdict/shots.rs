@@ -25,7 +25,7 @@ impl Run {
             Some(fault) => objections.flag(&format!("camera error: {}", fault.text())),
         }
         for (shot, finding) in own.findings() {
-            if !self.base_measures()?.has_finding(shot, finding) {
+            if finding.kind.fails() && !self.base_measures()?.has_finding(shot, finding) {
                 let kind = finding.kind.word();
                 let summary = format!("new {kind} on {} at {}", shot.page, shot.viewport);
                 if objections.failures.iter().all(|failure| failure.summary != summary) {

@@ -81,7 +81,7 @@ fn measures(run: &Run, measures: &Measures) -> Value {
     let shots = measures.shots.iter().map(|shot| {
         let findings = shot.findings.iter().map(|finding| {
             let old = run.baseline.has_finding(shot, finding);
-            json!({"kind": finding.kind, "element": finding.element, "detail": finding.detail, "old": old})
+            json!({"kind": finding.kind.word(), "fails": finding.kind.fails() && !old, "element": finding.element, "detail": finding.detail, "old": old})
         });
         json!({"page": shot.page, "viewport": shot.viewport, "file": shot.file, "findings": Vec::from_iter(findings)})
     });
