@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod accept;
 mod add;
 mod approve;
 mod check;
@@ -16,6 +17,7 @@ mod send;
 mod shared;
 mod status;
 mod status_json;
+mod status_tests;
 mod stop;
 mod trust;
 mod wait;
@@ -76,6 +78,8 @@ enum InProject {
     Check(check::Args),
     /// Make one of a task's gates advisory
     Waive(waive::Args),
+    /// Print a route's changes to existing tests, old beside new, and accept them
+    Accept(accept::Args),
     /// Save a route's work and end its processes, or close a whole task
     Kill(kill::Args),
     /// Bring back a killed route's files, and its agent if it was at work
@@ -130,6 +134,7 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Send(args) => send::run(&project, args).await,
         InProject::Check(args) => check::run(&project, args).await,
         InProject::Waive(args) => waive::run(&project, args).await,
+        InProject::Accept(args) => accept::run(&project, args).await,
         InProject::Kill(args) => kill::run(&project, args).await,
         InProject::Restore(args) => restore::run(&project, args).await,
         InProject::Pick(args) => pick::run(&project, args).await,

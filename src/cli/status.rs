@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::output::say;
 use super::shared::connect_for;
-use super::status_json;
+use super::{status_json, status_tests};
 use crate::client;
 use crate::config::Project;
 use crate::model::{
@@ -85,12 +85,18 @@ fn details(run: &Run, route: &Route) -> Vec<String> {
             GateResult::Stale => "stale",
             GateResult::NotRun => return None,
         };
-        Some(format!("{} {word}{}", gate.name, if gate.required { "" } else { " (advisory)" }))
+        let tests = status_tests::after_result(route, index);
+        Some(format!(
+            "{} {word}{tests}{}",
+            gate.name,
+            if gate.required { "" } else { " (advisory)" }
+        ))
     });
     let gates: Vec<_> = gates.collect();
     if !gates.is_empty() {
         lines.push(format!("gates: {}", gates.join(", ")));
     }
+    lines.extend(status_tests::lines(run, route));
     let Some(evidence) = route.current_evidence() else { return lines };
     if let Some(inspection) = &evidence.inspection {
         lines.extend(

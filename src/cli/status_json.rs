@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::status_tests;
 use crate::model::{Claim, Critic, Earlier, End, Review, Route, Run, Shot, Task};
 use crate::protocol::Status;
 
@@ -42,6 +43,9 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
             "name": gate.name,
             "result": result,
             "required": gate.required,
+            "tests": status_tests::of_gate(route.tests(index)),
+            "bases_tests": status_tests::bases_tests(route, index),
+            "flaky": route.is_flaky(index),
             "log": outcome.map(|outcome| &outcome.log),
             "wrote": outcome.map(|outcome| &outcome.wrote),
         })
@@ -62,6 +66,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "snapshot": route.snapshot.as_ref().map(|snapshot| &snapshot.commit),
         "diff": status.stat(route),
         "gates": Vec::from_iter(gates),
+        "tests": status_tests::of_route(run, route),
         "critics": Vec::from_iter(critics),
         "shots": Vec::from_iter(measures.iter().flat_map(|measures| &measures.shots).map(|each| shot(run, each))),
         "camera_error": measures.and_then(|m| m.camera_fault.as_ref()).map(|fault| fault.text()),

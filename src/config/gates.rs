@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use humantime_serde::Serde;
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::settings::Settings;
 use crate::model::{Gate, Problem, TestRules};
@@ -18,11 +19,15 @@ pub struct GateEntry {
     pub run: String,
     pub timeout: Option<Serde<Duration>>,
     pub required: Option<bool>,
+    pub junit: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct TestsEntry {}
+pub struct TestsEntry {
+    pub paths: Option<Vec<Spanned<String>>>,
+    pub red_before_green: Option<bool>,
+}
 
 impl Settings {
     /// `None` if no file lists any, not even an empty list.
@@ -41,10 +46,14 @@ impl Settings {
                 let what = format!("two gates are named `{}`", entry.name);
                 return Err(file.problem(spanned.span(), what));
             }
+            if let Some(why) = entry.junit.as_deref().and_then(fault) {
+                return Err(file.problem(spanned.span(), format!("a gate's `junit` {why}")));
+            }
             let default = gate(&entry.name, &entry.run);
             gates.push(Gate {
                 timeout: entry.timeout.map_or(default.timeout, |timeout| *timeout),
                 required: entry.required.unwrap_or(default.required),
+                junit: entry.junit.as_ref().map(|it| it.trim_start_matches("./").into()),
                 ..default
             });
         }
@@ -52,12 +61,29 @@ impl Settings {
     }
 
     pub fn tests(&self) -> Result<TestRules, Problem> {
-        self.value(|content| Some(&content.tests));
-        Ok(TestRules {})
+        let mut paths = Vec::new();
+        if let Some((file, patterns)) = self.find(|content| content.tests.paths.as_ref()) {
+            for pattern in patterns {
+                if let Some(why) = fault(pattern.get_ref()) {
+                    return Err(file.problem(pattern.span(), format!("[tests] `paths` {why}")));
+                }
+                paths.push(pattern.get_ref().clone());
+            }
+        }
+        let red_before_green = self.value(|content| content.tests.red_before_green);
+        Ok(TestRules { paths, red_before_green: red_before_green.unwrap_or(false) })
     }
+}
+
+/// What is wrong with a pattern of paths.
+fn fault(pattern: &str) -> Option<String> {
+    if pattern.is_empty() || pattern.starts_with('/') || pattern.split('/').any(|it| it == "..") {
+        return Some("must be a path inside the repository, from its top".into());
+    }
+    globset::Glob::new(pattern).err().map(|error| format!("is no pattern: {}", error.kind()))
 }
 
 /// A gate with the default limits.
 pub fn gate(name: &str, run: &str) -> Gate {
-    Gate { name: name.into(), run: run.into(), timeout: GATE_TIMEOUT, required: true }
+    Gate { name: name.into(), run: run.into(), timeout: GATE_TIMEOUT, required: true, junit: None }
 }

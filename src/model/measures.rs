@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Shot};
+use super::{Audit, Finding, Shot, TestSummary};
 
 /// The results of one pass over a proving checkout.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub struct Measures {
     pub failed_setup: Option<Outcome>,
     /// In the order of the plan's gates, as far as they have run.
     pub gates: Vec<Outcome>,
+    /// How its tests compare with the base's. The base itself has none.
+    pub audit: Option<Audit>,
     pub shots: Vec<Shot>,
     pub camera_fault: Option<CameraFault>,
     pub complete: bool,
@@ -26,6 +28,8 @@ pub enum MeasureStep {
     Setup,
     Gate(usize),
     Shots,
+    /// The base's tests run on the route's code, or the route's new tests on the base's.
+    Audit,
 }
 
 /// One more fact for [`Measures`].
@@ -36,6 +40,7 @@ pub enum Measurement {
     Step(MeasureStep),
     SetupFailed(Outcome),
     Gate(Outcome),
+    Audit(Audit),
     Shot(Shot),
     CameraFault(CameraFault),
     Complete,
@@ -51,6 +56,7 @@ impl Measures {
                 self.gates.push(outcome);
                 self.step = None;
             }
+            Measurement::Audit(audit) => self.audit = Some(audit),
             Measurement::Shot(shot) => self.shots.push(shot),
             Measurement::CameraFault(fault) => self.camera_fault = Some(fault),
             Measurement::Complete => (self.step, self.complete) = (None, true),
@@ -73,6 +79,8 @@ pub struct Outcome {
     pub tail: String,
     /// Files that it wrote which nothing ignores. They were discarded.
     pub wrote: Vec<String>,
+    /// `None` if it reported no tests in a form that is known.
+    pub tests: Option<TestSummary>,
 }
 
 impl Outcome {

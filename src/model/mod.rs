@@ -28,6 +28,7 @@ mod spec;
 mod stopwatch;
 mod take;
 mod task;
+mod testing;
 mod text;
 mod verdict;
 
@@ -55,5 +56,6 @@ pub use spec::*;
 pub use stopwatch::*;
 pub use take::*;
 pub use task::*;
+pub use testing::*;
 pub use text::*;
 pub use verdict::*;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Concern, Evidence, Exit, GateResult, MeasureStep, Outcome, RouteId, Session, Snapshot,
+    Concern, Evidence, Exit, GateResult, MeasureStep, Outcome, Roll, RouteId, Session, Snapshot,
     Stopwatch, Talk, Ticket, TreeId,
 };
 
@@ -36,6 +36,8 @@ pub struct Route {
     pub evidence: Option<Evidence>,
     /// Digests of the changes to existing tests that a person has accepted.
     pub accepted: Vec<String>,
+    /// Every result so far, by which a flaky gate is known.
+    pub rolls: Vec<Roll>,
     /// The rounds that failed their checks.
     pub attempts: Vec<Attempt>,
     pub follow_ups: Vec<FollowUp>,
@@ -166,6 +168,7 @@ impl Route {
             session: None,
             talk: Talk::default(),
             accepted: Vec::new(),
+            rolls: Vec::new(),
             last_exit: None,
             snapshot: None,
             evidence: None,

@@ -87,6 +87,7 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
                 None => "waiting for a checkout to measure in".into(),
                 Some(MeasureStep::Setup) => "running the setup".into(),
                 Some(MeasureStep::Gate(at)) => format!("running gate {}", run.plan.gates[at].name),
+                Some(MeasureStep::Audit) => "comparing its tests with the base's".into(),
                 Some(MeasureStep::Shots) => "taking screenshots".into(),
             }
         }

@@ -29,6 +29,7 @@ pub fn plan(agents: &[&str]) -> Plan {
         critics: vec![Critic { agent: agent("judge"), asks: Question::All, timeout }],
     };
     let gate = |name: &str| Gate {
+        junit: None,
         name: name.into(),
         run: format!("npm run {name}"),
         timeout,
@@ -68,6 +69,7 @@ pub fn plan(agents: &[&str]) -> Plan {
 pub fn outcome(code: i32) -> Outcome {
     let tail = "ok 1 links resolve\nnot ok 2 the e-mail wraps\n  expected overflow-wrap: anywhere";
     Outcome {
+        tests: None,
         exit: Exit::Code(code),
         took: Duration::from_millis(1400),
         log: "gate.log".into(),

@@ -75,6 +75,7 @@ fn in_phase(
             }
         }
         Event::Measured(measurement) => {
+            route.remember_rolls(&measurement);
             let (Some(evidence), Phase::Checking(_, step)) =
                 (&mut route.evidence, &mut route.phase)
             else {

@@ -1,6 +1,6 @@
 //! What the ledger keeps of a measurement.
 
-use crate::model::{Journal, Measurement, Measures, Plan, RouteId};
+use crate::model::{Audit, Journal, Measurement, Measures, Plan, RouteId, count};
 
 pub(super) fn note_measurement(
     plan: &Plan,
@@ -14,10 +14,15 @@ pub(super) fn note_measurement(
         Measurement::Gate(outcome) => {
             let name = plan.gates.get(so_far.gates.len()).map_or("", |gate| &gate.name);
             let result = if outcome.passed() { "passed" } else { "failed" };
-            ("gate", format!("{name} {result} ({})", outcome.exit))
+            let tests = outcome.tests.as_ref().map(|tests| format!(", tests {}", tests.counts));
+            ("gate", format!("{name} {result} ({}){}", outcome.exit, tests.unwrap_or_default()))
         }
+        Measurement::Audit(audit) => match note_audit(plan, audit) {
+            Some(detail) => ("tests", detail),
+            None => return,
+        },
         Measurement::Shot(shot) => {
-            let findings = crate::model::count(shot.findings.len(), "finding");
+            let findings = count(shot.findings.len(), "finding");
             ("shot", format!("{} at {}, {findings}", shot.page, shot.viewport))
         }
         Measurement::CameraFault(fault) => ("camera", fault.text().into()),
@@ -25,4 +30,19 @@ pub(super) fn note_measurement(
     };
     let subject = if route.is_some() { "" } else { "on the base: " };
     journal.note(route, kind, format!("{subject}{detail}"));
+}
+
+/// `None` if the route touched no test and lost none.
+fn note_audit(plan: &Plan, audit: &Audit) -> Option<String> {
+    let mut said: Vec<_> = audit.doubts.shown.iter().map(ToString::to_string).collect();
+    for (gate, found) in plan.gates.iter().zip(&audit.gates) {
+        let name = &gate.name;
+        if let Some(outcome) = &found.bases_tests {
+            let result = if outcome.passed() { "passed" } else { "failed" };
+            said.push(format!("{name} {result} with the base's tests"));
+        }
+        said.extend(found.doubts.shown.iter().map(|doubt| format!("{name}: {doubt}")));
+    }
+    said.extend(audit.new_tests.shown.iter().map(|it| format!("{} {}", it.name, it.on_base)));
+    (!said.is_empty()).then(|| said.join("; "))
 }

@@ -86,7 +86,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         }
         Order::Check(id) => check(run.open_route(id)?, journal)?,
         Order::Waive(name) => waive(run, &name, journal)?,
-        Order::Accept(id, tree) => accept::accept(run.open_route(id)?, &tree, journal)?,
+        Order::Accept(id, tree) => accept::accept(run, id, &tree, journal)?,
         Order::Kill(id) => {
             let route = run.route_mut(id);
             if !route.is_over() && route.ending.is_none() {

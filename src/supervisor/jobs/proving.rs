@@ -118,7 +118,7 @@ impl<'a> Proving<'a> {
         self.git(move |_, checkout| {
             let text = without_path(&output.streams.concat(), checkout);
             fs::write(&log, &text)?;
-            Ok(Outcome { exit, took, log, tail: tail(&text), wrote: Vec::new() })
+            Ok(Outcome { exit, took, log, tail: tail(&text), wrote: Vec::new(), tests: None })
         })
         .await
     }
