@@ -75,14 +75,19 @@ pub fn instruction(text: &str, noun: &str) -> Result<String, Problem> {
 
 /// The front matter, and the text after it.
 fn split(text: &str) -> Result<(FrontMatter, &str), Problem> {
-    let Some(end) = text.strip_prefix("---\n").and_then(|rest| rest.find("\n---\n")) else {
+    let ends = text.split_inclusive('\n').scan(0, |at, line| {
+        *at += line.len();
+        Some((*at - line.len()..*at, line.trim_end() == "---"))
+    });
+    let mut rules = ends.filter_map(|(line, is_rule)| is_rule.then_some(line));
+    let Some(closing) = rules.next().filter(|opening| opening.start == 0).and(rules.next()) else {
         return Ok((FrontMatter::default(), text));
     };
-    let (front, rest) = text.split_at("---\n".len() + end);
+    let front = &text[..closing.start];
     let front: Option<_> = serde_norway::from_str(front).map_err(|error| {
         Problem::usage(format!("the spec's front matter cannot be read: {error}"))
     })?;
-    Ok((front.unwrap_or_default(), &rest["\n---\n".len()..]))
+    Ok((front.unwrap_or_default(), &text[closing.end..]))
 }
 
 /// `# Title` is a heading; `#12 is broken` is not.
@@ -110,7 +115,7 @@ mod tests {
     #[test]
     fn front_matter_names_the_scope_and_the_tests_that_will_change() {
         let spec =
-            Spec::new("---\nscope: src/\nexpected_to_change: [adds, b.snap]\n---\nGo").unwrap();
+            Spec::new("--- \nscope: src/\nexpected_to_change: [adds, b.snap]\n---\t\nGo").unwrap();
         assert_eq!(
             (spec.scope, spec.expected_to_change),
             (vec!["src/".into()], vec!["adds".into(), "b.snap".into()])
