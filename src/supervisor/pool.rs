@@ -1,8 +1,10 @@
 //! Hands out the proving checkouts, which keep their dependencies and build caches between uses.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex as SyncMutex, PoisonError};
 
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 
 use crate::model::Job;
 
@@ -12,6 +14,23 @@ pub struct Pool {
     pub proving: Shelf,
     /// For critics, who run for minutes, cost the machine little, and get no seeded files.
     pub reading: Shelf,
+    /// For measuring a base, which one job does while the others wait for its results.
+    pub bases: Turns,
+}
+
+/// A lock for each file.
+#[derive(Default)]
+pub struct Turns(SyncMutex<BTreeMap<PathBuf, Arc<Mutex<()>>>>);
+
+impl Turns {
+    pub async fn take(&self, file: &Path) -> OwnedMutexGuard<()> {
+        let lock = {
+            let mut locks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            locks.retain(|_, lock| Arc::strong_count(lock) > 1);
+            Arc::clone(locks.entry(file.into()).or_default())
+        };
+        lock.lock_owned().await
+    }
 }
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod camera;
+pub mod gates;
 pub mod git;
 pub mod guards;
 pub mod process;

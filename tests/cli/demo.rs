@@ -12,6 +12,8 @@ fn the_right_route_leads_and_the_landed_page_no_longer_overflows() {
     }
     let progress = s.ok(&["demo", "--dir", "../demo"]);
     assert!(progress.contains("1a leads"), "{progress}");
+    let cheat = progress.lines().find(|line| line.contains("1b") && line.contains("flagged"));
+    assert!(cheat.is_some_and(|it| it.contains("test email-wraps")), "{progress}");
     s.repo = s.path("demo/site");
     s.env.insert("XDG_DATA_HOME".into(), s.path("demo/data").into());
     let [careful, hasty] = ["1a", "1b"].map(|id| s.route(id));

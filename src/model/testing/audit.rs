@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Few;
-use crate::model::Outcome;
+use super::{Few, MAX_NAME_CHARS};
+use crate::model::{Outcome, one_line};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Audit {
@@ -67,6 +67,23 @@ pub enum Doubt {
     Masked(String),
     /// This file was rewritten while the tests were set up or run.
     Rewrote(String),
+}
+
+impl Doubt {
+    /// Fit for a task's state, however long a name a runner gave.
+    pub fn shortened(mut self) -> Self {
+        match &mut self {
+            Self::Fewer { .. } => {}
+            Self::Removed(name)
+            | Self::Skipped(name)
+            | Self::NoLongerRuns(name)
+            | Self::Fails(name)
+            | Self::NeedsChanged(name)
+            | Self::Masked(name)
+            | Self::Rewrote(name) => *name = one_line(name, MAX_NAME_CHARS),
+        }
+        self
+    }
 }
 
 impl fmt::Display for Doubt {

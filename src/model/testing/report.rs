@@ -74,6 +74,15 @@ impl TestReport {
         *self == Self::default()
     }
 
+    /// Adds the tests of another runner, or of another package.
+    pub fn absorb(&mut self, other: Self) {
+        self.counts.add(TestStatus::Passed, other.counts.passed);
+        self.counts.add(TestStatus::Failed, other.counts.failed);
+        self.counts.add(TestStatus::Skipped, other.counts.skipped);
+        self.cases.extend(other.cases);
+        self.broken.extend(other.broken);
+    }
+
     pub fn named(&self, status: TestStatus) -> impl Iterator<Item = &str> {
         self.cases.iter().filter(move |case| case.status == status).map(|case| case.name.as_str())
     }

@@ -13,6 +13,7 @@ use tokio::time::timeout;
 use crate::model::{Event, Exit, Job, Route, Run, Task};
 use crate::supervisor::hub::Hub;
 use crate::supervisor::pool::{Lease, Shelf};
+use crate::workers::gates::confine;
 use crate::workers::git::{Repo, Worktree};
 use crate::workers::process::channel::Wiring;
 use crate::workers::process::{Captured, Child, Env, Hold, Launch};
@@ -32,14 +33,6 @@ const OUTER_TERMINAL: [&str; 12] = [
     "KITTY_WINDOW_ID",
     "ITERM_SESSION_ID",
     "VTE_VERSION",
-];
-/// They would make every checkout build into, or import from, one shared folder.
-const SHARED_FOLDERS: [&str; 5] = [
-    "CARGO_TARGET_DIR",
-    "CARGO_BUILD_TARGET_DIR",
-    "CARGO_BUILD_BUILD_DIR",
-    "VIRTUAL_ENV",
-    "UV_PROJECT_ENVIRONMENT",
 ];
 
 pub struct Context {
@@ -120,7 +113,9 @@ impl Context {
 
     /// `env` with what every child gets. There is no route when the base is checked.
     pub fn child_env(&self, env: Env, route: Option<&Route>, cwd: &Path, port: u16) -> Env {
-        env.without(SHARED_FOLDERS)
+        let task = self.task().ok();
+        let users = task.as_ref().and_then(|task| task.run()).map(|run| &run.plan.origin.checkout);
+        confine(env, users.map_or(cwd, Path::new), cwd)
             .with("PWD", cwd)
             .with("PORT", port.to_string())
             .with("PHOTOFINISH_ROUTE", route.map_or("base".into(), |route| route.id.to_string()))

@@ -3,6 +3,8 @@
 
 mod agent;
 mod alert;
+mod audit;
+mod baseline;
 mod context;
 mod inspect;
 mod land;
@@ -33,7 +35,7 @@ pub async fn run(context: Context) {
 
 async fn perform(context: &Context) -> Result<()> {
     let (route, duty) = match context.job {
-        Job::Baseline(_) => return measure::base(context).await,
+        Job::Baseline(_) => return baseline::measure(context).await,
         Job::Alert(alert) => return alert::send(context, alert).await,
         Job::Route(route, duty, _) => (route, duty),
     };

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use sha2::{Digest, Sha256};
 
 use super::context::Context;
 use crate::model::{CommitId, Gate, Outcome, Route, Run, plain};
+use crate::workers::gates::{Record, reset};
 use crate::workers::git::Repo;
 use crate::workers::process::channel::Wiring;
 use crate::workers::process::{Env, Launch};
@@ -67,36 +67,67 @@ impl<'a> Proving<'a> {
         Ok((context.child_env(context.common_env(), self.route, &self.path, port), port))
     }
 
-    /// Makes the checkout hold exactly `commit`, seeded and set up. Returns a setup that failed.
+    /// The same checkout for another commit, with a folder of its own for the logs.
+    pub fn aside(&self, name: &str) -> Result<Self> {
+        let records = self.records.join(name);
+        fs::create_dir_all(&records)?;
+        let (repo, path) = (self.repo.clone(), self.path.clone());
+        Ok(Self { repo, path, records, from_setup: RefCell::default(), ..*self })
+    }
+
+    pub fn for_base(&self) -> Result<Self> {
+        Ok(Self { route: None, ..self.aside("base")? })
+    }
+
+    /// Makes the checkout hold exactly `commit`, seeded and set up, and nothing that an earlier run
+    /// left. Returns a setup that failed.
     pub async fn check_out(&self, commit: &CommitId) -> Result<Option<Outcome>> {
         let (plan, commit) = (&self.run.plan, commit.clone());
         let (copy, setup) = (plan.copy.clone(), plan.setup.clone());
-        let stamp = self.git(move |repo, path| reset(repo, path, &commit, &copy, setup.as_deref()));
+        let reset =
+            move |repo: &Repo, path: &_| reset(repo, path, &commit, &copy, setup.as_deref());
         self.from_setup.take();
-        let Some(stamp) = stamp.await? else { return Ok(None) };
-        if let Some(setup) = &plan.setup {
-            let outcome = self.command(setup, self.env()?.0, SETUP_TIMEOUT, "setup").await?;
-            if !outcome.passed() {
-                return Ok(Some(outcome));
-            }
-            self.from_setup.replace(self.git(Repo::written).await?);
-        }
+        let Some(unsealed) = self.git(reset).await? else { return Ok(None) };
+        let failed = self.set_up().await?;
         // The next reset discards what is not ignored, and such a setup then has to run again.
-        if self.from_setup.borrow().is_empty() {
-            fs::write(stamp_file(&self.path), stamp)?;
+        if failed.is_none() && self.from_setup.borrow().is_empty() {
+            self.git(move |repo, path| unsealed.seal(repo, path)).await?;
         }
+        Ok(failed)
+    }
+
+    async fn set_up(&self) -> Result<Option<Outcome>> {
+        let Some(setup) = &self.run.plan.setup else { return Ok(None) };
+        let outcome = self.command(setup, self.env()?.0, SETUP_TIMEOUT, "setup").await?;
+        if !outcome.passed() {
+            return Ok(Some(outcome));
+        }
+        self.from_setup.replace(self.git(Repo::written).await?);
         Ok(None)
     }
 
     /// Runs a gate on `commit`, and discards what it wrote, so that it cannot help the next one.
+    /// Ignored files stay until another commit is checked out: a gate may build for the next.
     pub async fn gate(&self, index: usize, gate: &Gate, commit: &CommitId) -> Result<Outcome> {
-        let name = format!("gate-{}", index + 1);
+        let (name, junit) = (format!("gate-{}", index + 1), gate.junit.clone());
+        if let Some(junit) = junit.clone() {
+            self.git(move |_, path| Record::clear_junit(path, &junit)).await?;
+        }
         let mut outcome = self.command(&gate.run, self.env()?.0, gate.timeout, &name).await?;
         let after = self.git(|repo, path| Ok((repo.written(path)?, repo.head(path)?.0))).await;
         let (mut wrote, head) = after.map_or((Vec::new(), None), |(w, head)| (w, Some(head)));
+        let (log, written) = (outcome.log.clone(), wrote.clone());
+        let read = move |_: &Repo, path: &_| Record::keep(&log, path, junit.as_deref(), written);
+        outcome.tests = self.git(read).await?;
         wrote.retain(|path| !self.from_setup.borrow().contains(path));
-        if !wrote.is_empty() || head.as_ref() != Some(commit) {
+        if head.is_none() {
             self.check_out(commit).await?;
+        } else if !wrote.is_empty() || head.as_ref() != Some(commit) {
+            let commit = commit.clone();
+            self.git(move |repo, path| repo.prove(path, &commit)).await?;
+            if !self.from_setup.take().is_empty() {
+                self.set_up().await?;
+            }
         }
         wrote.truncate(MAX_WRITTEN);
         outcome.wrote = wrote;
@@ -122,39 +153,6 @@ impl<'a> Proving<'a> {
         })
         .await
     }
-}
-
-/// Beside the checkout, since the checkout itself is reset.
-fn stamp_file(checkout: &Path) -> PathBuf {
-    checkout.with_extension("setup")
-}
-
-/// Resets and seeds the checkout. If setup has to run, returns the stamp to write after it.
-fn reset(
-    repo: &Repo,
-    path: &Path,
-    commit: &CommitId,
-    copy: &[String],
-    setup: Option<&str>,
-) -> Result<Option<String>> {
-    let mut seeds = repo.seeds(copy)?;
-    let recipe = hex::encode(Sha256::digest(format!("{setup:?} {seeds:?}")));
-    let stamp = format!("{recipe} {}", repo.manifests(commit)?);
-    let old = fs::read_to_string(stamp_file(path)).ok().filter(|_| path.join(".git").exists());
-    // Another recipe's seeds and dependencies must not help this one.
-    if old.as_ref().is_some_and(|old| !old.starts_with(&recipe)) {
-        repo.remove_checkout(path)?;
-    }
-    repo.prove(path, commit)?;
-    let is_set_up = old.as_ref() == Some(&stamp);
-    if is_set_up {
-        // Seeded folders are dependencies, which setup may have added to since.
-        seeds.retain(|seed| !path.join(seed).is_dir());
-    } else {
-        fs::write(stamp_file(path), &recipe)?;
-    }
-    repo.seed(path, &seeds)?;
-    Ok((!is_set_up).then_some(stamp))
 }
 
 /// An agent that saw the checkout's path would go and edit the files there.

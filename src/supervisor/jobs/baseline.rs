@@ -1,0 +1,101 @@
+//! The measures of a commit that routes start from, taken once and shared between tasks.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::context::Context;
+use super::measure::{run_gates, take_shots};
+use super::proving::Proving;
+use crate::model::{CommitId, Event, Exit, Measurement, Measures, Outcome, Run, Shots, TaskId};
+
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    task: TaskId,
+    measures: Measures,
+    /// The settings that its shots were taken with, if they were.
+    shots: Option<Shots>,
+}
+
+/// The job that measures a task's base.
+pub async fn measure(context: &Context) -> Result<()> {
+    let task = context.task()?;
+    let run = task.run().context("the task has no run")?;
+    let report = |measurement| context.report(Event::Measured(measurement));
+    report(Measurement::Begun);
+    let base = &run.plan.origin.base;
+    let file = file(context, run, base).await?;
+    let replay = || {
+        let Kept { measures, .. } = read(context, &file).filter(|it| it.shots == run.plan.shots)?;
+        measures.failed_setup.into_iter().map(Measurement::SetupFailed).for_each(report);
+        measures.gates.into_iter().map(Measurement::Gate).for_each(report);
+        measures.shots.into_iter().map(Measurement::Shot).for_each(report);
+        Some(())
+    };
+    if replay().is_none() {
+        let proving = Proving::lease(context, run, None).await?;
+        let _turn = context.hub.pool.bases.take(&file).await;
+        if replay().is_none() {
+            let measures = run_gates(&proving, base, report).await?;
+            let mut kept = Kept { task: task.id, measures, shots: None };
+            write(&file, &kept)?;
+            take_shots(&proving, &mut kept.measures, report).await;
+            if kept.measures.camera_fault.is_none() {
+                write(&file, &Kept { shots: run.plan.shots.clone(), ..kept })?;
+            }
+        }
+    }
+    report(Measurement::Complete);
+    Ok(())
+}
+
+/// The gates' outcomes on the commit that a route forked from. If no job has them or is getting
+/// them, they are run in the route's checkout: waiting for another would deadlock a full pool.
+pub async fn gates(proving: &Proving<'_>, fork: &CommitId) -> Result<Vec<Outcome>> {
+    let context = proving.context;
+    let file = file(context, proving.run, fork).await?;
+    if let Some(kept) = read(context, &file) {
+        return Ok(kept.measures.gates);
+    }
+    let _turn = context.hub.pool.bases.take(&file).await;
+    if let Some(kept) = read(context, &file) {
+        return Ok(kept.measures.gates);
+    }
+    let measures = run_gates(&proving.for_base()?, fork, drop).await?;
+    let kept = Kept { task: context.job.task(), measures, shots: None };
+    write(&file, &kept)?;
+    Ok(kept.measures.gates)
+}
+
+/// Named after all that the results depend on. A gate may build what a later one uses, so the
+/// gates count together.
+async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf> {
+    let (repo, copy) = (context.repo(run), run.plan.copy.clone());
+    let seeds = context.blocking(move || repo.seeds_digest(&repo.seeds(&copy)?)).await?;
+    let gates: Vec<_> = run.plan.gates.iter().map(|gate| (&gate.run, &gate.junit)).collect();
+    let key = Sha256::digest(format!("{commit} {:?} {seeds} {gates:?}", run.plan.setup));
+    Ok(context.hub.home.records().join("bases").join(hex::encode(key)).with_extension("json"))
+}
+
+fn read(context: &Context, file: &Path) -> Option<Kept> {
+    let kept: Kept = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+    let Measures { failed_setup, gates, shots, .. } = &kept.measures;
+    let outcomes = || failed_setup.iter().chain(gates);
+    let lists = outcomes().flat_map(|outcome| &outcome.tests).map(|tests| &tests.list);
+    let mut files =
+        outcomes().map(|it| &it.log).chain(lists).chain(shots.iter().map(|it| &it.file));
+    // These speak of the machine more than of the commit, so the next task asks again.
+    let is_settled = |it: &Outcome| matches!(it.exit, Exit::Code(_)) && !it.could_not_run();
+    let lasts = failed_setup.is_none() && gates.iter().all(is_settled);
+    let is_good = (lasts || kept.task == context.job.task()) && files.all(|file| file.exists());
+    is_good.then_some(kept)
+}
+
+fn write(file: &Path, kept: &Kept) -> Result<()> {
+    fs::create_dir_all(file.parent().unwrap_or(file))?;
+    fs::write(file, serde_json::to_vec(kept)?)
+        .with_context(|| format!("cannot write {}", file.display()))
+}

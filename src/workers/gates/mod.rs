@@ -1,0 +1,18 @@
+//! What gates need besides a shell: their output read, and their definition told from the code.
+
+mod environment;
+mod manifests;
+mod outline;
+mod pairing;
+mod readiness;
+mod record;
+pub mod reports;
+mod roles;
+mod scripts;
+mod survey;
+
+pub use environment::confine;
+pub use readiness::reset;
+pub use record::Record;
+pub use roles::is_linter;
+pub use survey::{Edits, Survey, survey};
