@@ -55,6 +55,7 @@ pub fn describe(status: &Status, task: &Task, with_routes: bool) -> Result<()> {
             say(format!("        {}", one_line(&detail, MAX_DETAIL_CHARS)))?;
         }
     }
+    say(format!("    usage in all: {}", run.usage()))?;
     for (gate, _) in run.red_on_base() {
         say(format!("    gate {} is already red on the base", gate.name))?;
     }
@@ -97,6 +98,11 @@ fn details(run: &Run, route: &Route) -> Vec<String> {
         lines.push(format!("gates: {}", gates.join(", ")));
     }
     lines.extend(status_tests::lines(run, route));
+    if route.is_stalled() {
+        let stall = humantime::format_duration(run.plan.limits.stall);
+        lines.push(format!("stalled: no file has changed for {stall}"));
+    }
+    lines.push(format!("usage: {}", route.usage()));
     let Some(evidence) = route.current_evidence() else { return lines };
     if let Some(inspection) = &evidence.inspection {
         lines.extend(
@@ -106,10 +112,10 @@ fn details(run: &Run, route: &Route) -> Vec<String> {
             lines.push(format!("untracked: {}", inspection.untracked.join(", ")));
         }
     }
-    for (critic, review) in run.plan.lane(route).critics.iter().zip(&evidence.reviews) {
+    for (agent, review) in run.plan.reviewers(route).zip(&evidence.reviews) {
         lines.push(match &review.report {
-            Ok(report) => format!("critic {}: {}: {}", critic.agent, report.decision, report.why),
-            Err(why) => format!("critic {}: unreadable: {why}", critic.agent),
+            Ok(report) => format!("critic {agent}: {}: {}", report.decision, report.why),
+            Err(why) => format!("critic {agent}: unreadable: {why}"),
         });
     }
     for (shot, finding) in evidence.measures.findings() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::status_tests;
-use crate::model::{Claim, Critic, Earlier, End, Review, Route, Run, Shot, Task};
+use crate::model::{Agent, Claim, Earlier, End, Review, Route, Run, Shot, Task, Usage};
 use crate::protocol::Status;
 
 pub fn document(status: &Status) -> Value {
@@ -31,6 +31,7 @@ fn task(status: &Status, task: &Task) -> Value {
         "red_on_base": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).map(|(gate, _)| &gate.name)),
         "refusal": run.and_then(|run| run.refusal.as_ref()).map(|refusal| &refusal.what),
         "landed": landed,
+        "usage": run.map(|run| usage(run.usage())),
         "routes": Vec::from_iter(routes),
     })
 }
@@ -52,7 +53,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
     });
     let evidence = route.current_evidence();
     let reviews = evidence.iter().flat_map(|evidence| &evidence.reviews);
-    let critics = run.plan.lane(route).critics.iter().zip(reviews).map(critic);
+    let critics = run.plan.reviewers(route).zip(reviews).map(critic);
     let inspection = evidence.and_then(|evidence| evidence.inspection.as_ref());
     let measures = evidence.map(|evidence| &evidence.measures);
     json!({
@@ -74,15 +75,18 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "untracked": inspection.map(|inspection| &inspection.untracked),
         "attempts": Vec::from_iter(route.attempts.iter().map(|a| json!({"round": a.round, "failure": a.summary}))),
         "trouble": route.trouble,
+        "fault": route.fault().map(|fault| fault.kind),
+        "stalled": route.is_stalled(),
+        "usage": usage(route.usage()),
     })
 }
 
-fn critic((critic, review): (&Critic, &Review)) -> Value {
+fn critic((agent, review): (&Agent, &Review)) -> Value {
     let report = review.report.as_ref().ok();
     let claim = |claim: &Claim| json!({"text": claim.statement(), "standing": claim.standing(), "citations": claim.citations});
     let earlier = |each: &Earlier| json!({"text": each.concern.text, "resolved": each.resolved});
     json!({
-        "agent": critic.agent.to_string(),
+        "agent": agent.to_string(),
         "decision": report.map_or("unreadable".into(), |report| report.decision.to_string()),
         "why": review.report.as_ref().map_or_else(|why| why, |report| &report.why),
         "evidence": report.map(|report| &report.evidence),
@@ -93,6 +97,15 @@ fn critic((critic, review): (&Critic, &Review)) -> Value {
         "findings": report.map(|report| &report.concerns),
         "earlier": report.map(|report| Vec::from_iter(report.earlier.iter().map(earlier))),
         "log": review.log,
+    })
+}
+
+fn usage(usage: Usage) -> Value {
+    json!({
+        "input_tokens": usage.input,
+        "output_tokens": usage.output,
+        "cost_usd": usage.cost.map(|cost| cost.dollars()),
+        "cost_is_partial": usage.cost.is_some() && usage.unpriced,
     })
 }
 

@@ -1,45 +1,44 @@
 //! From an agent's name to what will be run for it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use toml::Spanned;
 
+use super::definitions::{AgentEntry, COMMON, Definition, built_in_names};
 use super::file::{File, closest};
 use super::settings::Settings;
-use crate::model::{Agent, Problem};
+use crate::model::{Agent, Cli, Problem, Program};
 use crate::workers::process::{Env, Environment};
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct AgentEntry {
-    pub command: Option<Vec<String>>,
-    pub extends: Option<String>,
-    pub model: Option<String>,
-    pub stronger: Option<String>,
-    #[serde(default)]
-    pub env: BTreeMap<String, String>,
-}
-
-/// The agents that the settings define.
+/// The built-in agents, and those that the settings define.
 pub struct Catalogue<'a> {
     pub settings: &'a Settings,
     pub checkout: &'a Path,
     pub env: &'a Env,
 }
 
-type Definition<'a> = (&'a File, &'a Spanned<AgentEntry>);
-
 impl<'a> Catalogue<'a> {
     pub fn names(&self) -> BTreeSet<&'a str> {
-        self.settings
-            .0
-            .iter()
-            .flat_map(|file| file.content.agents.keys())
-            .map(String::as_str)
-            .collect()
+        let defined = self.settings.0.iter().flat_map(|file| file.content.agents.keys());
+        let defined = defined.map(String::as_str).filter(|name| *name != COMMON);
+        defined.chain(built_in_names()).collect()
+    }
+
+    /// The built-in agents whose programs are there, in the order of preference.
+    pub fn installed(&self) -> Result<Vec<Agent>, Problem> {
+        let names = built_in_names().into_iter().filter(|name| !self.is_missing(name));
+        names.map(|name| self.agent(name)).collect()
+    }
+
+    /// It is defined, but its program is not there.
+    pub fn is_missing(&self, named: &str) -> bool {
+        self.define(split_model(named).0).is_ok_and(|it| self.locate(&it.entry).is_none())
+    }
+
+    pub fn locate(&self, entry: &AgentEntry) -> Option<PathBuf> {
+        self.env.find(program(entry)?, self.checkout)
     }
 
     /// An agent that a settings file names, with errors pointing at that line.
@@ -56,93 +55,94 @@ impl<'a> Catalogue<'a> {
     /// is made.
     pub fn agent(&self, named: &str) -> Result<Agent, Problem> {
         let (name, model) = split_model(named);
-        let lineage = self.lineage(name)?;
-        let (file, entry) = lineage[0];
-        let refuse = |what: &str| file.problem(entry.span(), format!("agent `{name}` {what}"));
-        let inherited = || lineage.iter().map(|(_, entry)| entry.get_ref());
+        let definition = self.define(name)?;
+        let entry = &definition.entry;
+        let refuse = |what: &str| definition.problem(format!("agent `{name}` {what}"));
 
-        let model = model.map(String::from).or_else(|| inherited().find_map(|e| e.model.clone()));
-        let mut command = inherited().find_map(|entry| entry.command.clone()).unwrap_or_default();
-        if model.is_none() && command.iter().any(|word| word.contains("{model}")) {
+        let model = model.map(String::from).or(entry.model.clone());
+        if model.is_none() && entry.command.iter().flatten().any(|word| word.contains("{model}")) {
             return Err(
                 refuse("needs a model").hint(format!("set `model`, or name it {name}:MODEL"))
             );
         }
-        let program = command.first_mut().ok_or_else(|| refuse("has no `command`"))?;
-        let Some(found) = self.env.find(&*program, self.checkout) else {
-            let problem = refuse(&format!("cannot start: the program `{program}` was not found"));
+        let written = program(entry).ok_or_else(|| refuse("has no `command`"))?;
+        let Some(found) = self.locate(entry) else {
+            let problem = refuse(&format!("cannot start: the program `{written}` was not found"));
             return Err(problem.hint("install it, or give its full path"));
         };
         // A relative path means the user's file. In a checkout it would mean the route's copy.
-        if program.contains('/') {
-            *program = found.to_string_lossy().into_owned();
-        }
-        let variables =
-            self.variables(name)?.iter().map(|(name, _)| name.to_string_lossy().into()).collect();
-        Ok(Agent { name: name.into(), model, command, variables })
+        let path = if written.contains('/') { found.to_string_lossy() } else { written.into() };
+        let own = self.variables(name, &definition)?;
+        let program = match &entry.command {
+            Some(words) => Program::Command([&[path.into()], &words[1..]].concat()),
+            None => {
+                let env = own.iter().fold(self.env.clone(), |env, (k, v)| env.with(k, v));
+                Program::Cli(Box::new(cli(name, path.into(), entry, &env)))
+            }
+        };
+        let variables = own.iter().map(|(name, _)| name.to_string_lossy().into()).collect();
+        Ok(Agent { name: name.into(), model, program, variables })
     }
 
     /// The same agent on its `stronger` model, where it has one.
     pub fn stronger(&self, agent: &Agent) -> Result<Agent, Problem> {
-        let lineage = self.lineage(&agent.name)?;
-        let stronger = lineage.iter().find_map(|(_, entry)| entry.get_ref().stronger.clone());
+        let stronger = self.define(&agent.name)?.entry.stronger;
         Ok(Agent { model: stronger.or(agent.model.clone()), ..agent.clone() })
     }
 
     /// An agent whose variables cannot be filled in is left out; using it is what fails.
     pub fn environment(&self) -> Environment {
-        let own = |name: &str| Some((name.to_owned(), self.variables(name).ok()?));
-        Environment {
-            common: self.env.clone(),
-            agents: self.names().into_iter().filter_map(own).collect(),
+        let mut environment = Environment { common: self.env.clone(), ..Environment::default() };
+        for name in self.names() {
+            let Ok(definition) = self.define(name) else { continue };
+            // The command may have been typed by an agent, and ours are not its children.
+            environment.common = environment.common.without(&definition.entry.leaks);
+            let own = self.variables(name, &definition).ok();
+            environment.agents.extend(own.map(|own| (name.to_owned(), own)));
         }
+        environment
     }
 
-    fn variables(&self, name: &str) -> Result<Env, Problem> {
-        let mut templates = BTreeMap::new();
-        for (file, entry) in self.lineage(name)?.into_iter().rev() {
-            templates
-                .extend(entry.get_ref().env.iter().map(|(key, text)| (key, (file, entry, text))));
-        }
-        templates.into_iter().try_fold(Env::default(), |env, (key, (file, entry, text))| {
+    pub fn define(&self, name: &str) -> Result<Definition<'a>, Problem> {
+        self.settings.definition(name)?.ok_or_else(|| self.unknown(name))
+    }
+
+    fn variables(&self, name: &str, definition: &Definition) -> Result<Env, Problem> {
+        definition.entry.env.iter().try_fold(Env::default(), |env, (key, text)| {
             let value = expand(text, self.env).map_err(|unset| {
-                file.problem(
-                    entry.span(),
-                    format!("agent `{name}` needs ${unset}, which is not set"),
-                )
+                definition.problem(format!("agent `{name}` needs ${unset}, which is not set"))
             })?;
             Ok(env.with(key, value))
         })
-    }
-
-    /// The agent's own definition, and then those that it extends.
-    fn lineage(&self, name: &str) -> Result<Vec<Definition<'a>>, Problem> {
-        let define = |name: &str| self.settings.find(|content| content.agents.get(name));
-        let mut last = define(name).ok_or_else(|| self.unknown(name))?;
-        let mut lineage = vec![last];
-        while let (file, entry) = last
-            && let Some(parent) = &entry.get_ref().extends
-        {
-            if lineage.len() > self.names().len() {
-                return Err(file.problem(entry.span(), format!("agent `{name}` extends itself")));
-            }
-            let unknown = || file.problem(entry.span(), self.unknown(parent));
-            last = define(parent).ok_or_else(unknown)?;
-            lineage.push(last);
-        }
-        Ok(lineage)
     }
 
     fn unknown(&self, name: &str) -> Problem {
         let names = Vec::from_iter(self.names());
         let hint = match closest(name, names.iter().copied()) {
             Some(guess) => format!("did you mean `{guess}`?"),
-            None if names.is_empty() => {
-                format!("define it under [agents.{name}] in .photofinish.toml")
-            }
-            None => format!("the agents are {}", names.join(", ")),
+            None => format!("the agents are {}; [agents.{name}] defines another", names.join(", ")),
         };
         Problem::usage(format!("there is no agent named `{name}`")).hint(hint)
+    }
+}
+
+fn program(entry: &AgentEntry) -> Option<&String> {
+    entry.command.as_ref().map_or(entry.program.as_ref(), |words| words.first())
+}
+
+fn cli(name: &str, program: String, entry: &AgentEntry, env: &Env) -> Cli {
+    let home = entry.home.iter().find_map(|text| expand(text, env).ok()).unwrap_or_default();
+    Cli {
+        program,
+        vendor: entry.vendor.as_deref().unwrap_or(name).into(),
+        home: home.to_string_lossy().into(),
+        login: entry.login.clone(),
+        allow: entry.allow.clone(),
+        deny: entry.deny.clone(),
+        steering: entry.steering.clone(),
+        escape_at: entry.escape_at,
+        builder: entry.builder.clone(),
+        critic: entry.critic.clone(),
     }
 }
 

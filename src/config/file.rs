@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::agents::AgentEntry;
+use super::definitions::AgentEntry;
 use super::gates::{GateEntry, TestsEntry};
 use super::guards::GuardsEntry;
 use super::prompts::PromptEntry;
@@ -57,6 +57,8 @@ pub struct File {
     pub path: PathBuf,
     pub text: String,
     pub content: Content,
+    /// The same without types, for the agents, whose definitions are merged field by field.
+    pub table: toml::Table,
 }
 
 impl File {
@@ -77,7 +79,8 @@ impl File {
     pub fn parse(path: &Path, text: String) -> Result<Self, Problem> {
         // A command of several lines would otherwise hand its carriage returns to the shell.
         let text = text.replace("\r\n", "\n");
-        let file = Self { path: path.into(), text, content: Content::default() };
+        let table = text.parse().unwrap_or_default();
+        let file = Self { path: path.into(), text, content: Content::default(), table };
         match toml::from_str(&file.text) {
             Ok(content) => Ok(Self { content, ..file }),
             Err(error) => {

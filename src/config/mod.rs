@@ -1,6 +1,7 @@
 //! Settings: where they are, what they may say, and the plan that they make for a task.
 
 mod agents;
+mod definitions;
 mod detect;
 mod file;
 mod gates;

@@ -8,6 +8,7 @@ use etcetera::base_strategy::Xdg;
 use sha2::{Digest, Sha256};
 
 use super::agents::Catalogue;
+use super::definitions;
 use super::file::File;
 use super::home::{Home, repository_name};
 use super::settings::Settings;
@@ -109,14 +110,8 @@ impl Untrusted {
         let mut list = |setting: String, command: Option<String>| {
             commands.extend(command.map(|command| (setting, command)));
         };
-        for (name, agent) in &content.agents {
-            let agent = agent.get_ref();
-            let words = agent.command.iter().flatten().map(String::as_str);
-            list(format!("agent {name}"), shlex::try_join(words).ok().filter(|c| !c.is_empty()));
-            list(format!("agent {name} extends"), agent.extends.clone());
-            for (variable, value) in &agent.env {
-                list(format!("agent {name} env"), Some(format!("{variable}={value}")));
-            }
+        for (setting, value) in definitions::listed(file) {
+            list(setting, Some(value));
         }
         list("copy".into(), content.worktree.copy.as_ref().map(|paths| paths.join(" ")));
         for path in content.prompt.paths() {

@@ -8,18 +8,26 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::agents::Catalogue;
+use super::definitions::built_in_names;
+use super::file::File;
 use super::settings::Settings;
-use crate::model::{Agent, Critic, Lane, Limits, MAX_ROUTES, Problem, Question, Rung};
+use crate::model::{Agent, Cost, Critic, Lane, Limits, MAX_ROUTES, Problem, Question, Rung};
 
 const AGENTS_AT_ONCE: usize = 16;
 const FIRST_ROUNDS: u32 = 3;
 const ESCALATED_ROUNDS: u32 = 2;
 const CRITIC_TIMEOUT: Duration = Duration::from_mins(10);
+/// More attempts at once seldom find more, and each is paid for.
+const DEFAULT_BUILDERS: usize = 3;
+/// Longer than an agent usually reads and thinks before it writes.
+const STALL: Duration = Duration::from_mins(10);
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Roles {
     pub builders: Option<Vec<Spanned<String>>>,
+    /// Takes over from a builder that cannot work.
+    pub fallback: Option<Spanned<String>>,
     pub writer: Option<Spanned<String>>,
 }
 
@@ -27,6 +35,7 @@ pub struct Roles {
 #[serde(deny_unknown_fields)]
 pub struct CriticEntry {
     pub agent: Spanned<String>,
+    pub fallback: Option<Spanned<String>>,
     #[serde(default)]
     pub asks: Question,
     pub timeout: Option<Serde<Duration>>,
@@ -51,6 +60,22 @@ pub struct RungEntry {
 pub struct LimitsEntry {
     pub agents: Option<NonZeroUsize>,
     pub checks: Option<NonZeroUsize>,
+    pub time: Option<Serde<Duration>>,
+    pub cost: Option<Dollars>,
+    pub stall: Option<Serde<Duration>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Dollars(Cost);
+
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(dollars: f64) -> Result<Self, Self::Error> {
+        let cost = Some(Cost::from_dollars(dollars)).filter(|cost| cost.0 > 0);
+        cost.map(Self).ok_or("a cost is a number of US dollars above zero")
+    }
 }
 
 impl Settings {
@@ -59,6 +84,9 @@ impl Settings {
         Limits {
             agents: self.value(|c| c.limits.agents).map_or(AGENTS_AT_ONCE, NonZeroUsize::get),
             checks: self.value(|c| c.limits.checks).map_or((cores / 2).max(2), NonZeroUsize::get),
+            time: self.value(|c| c.limits.time).map(|time| *time),
+            cost: self.value(|c| c.limits.cost).map(|Dollars(cost)| cost),
+            stall: self.value(|c| c.limits.stall).map_or(STALL, |stall| *stall),
         }
     }
 }
@@ -72,24 +100,60 @@ pub fn lanes(
     if let Some((file, writer)) = settings.find(|content| content.roles.writer.as_ref()) {
         catalogue.named_in(file, writer)?;
     }
-    let builders = builders(settings, catalogue, chosen)?;
-    builders.into_iter().map(|agent| lane(settings, catalogue, agent)).collect()
+    let fallback = settings.find(|content| content.roles.fallback.as_ref());
+    let role = Role::new(catalogue, fallback)?;
+    let builders = builders(settings, &role, chosen)?;
+    builders.into_iter().map(|agent| lane(settings, &role, agent)).collect()
 }
 
-fn builders(
-    settings: &Settings,
-    catalogue: &Catalogue,
-    chosen: &[String],
-) -> Result<Vec<Agent>, Problem> {
+/// A part to be played, and who stands in for an agent that cannot play it.
+struct Role<'a> {
+    catalogue: &'a Catalogue<'a>,
+    fallback: Option<Agent>,
+}
+
+impl<'a> Role<'a> {
+    fn new(
+        catalogue: &'a Catalogue,
+        fallback: Option<(&File, &Spanned<String>)>,
+    ) -> Result<Self, Problem> {
+        let fallback = fallback.map(|(file, name)| catalogue.named_in(file, name)).transpose()?;
+        Ok(Self { catalogue, fallback })
+    }
+
+    /// The fallback, if this agent's program is not there.
+    fn instead_of(&self, name: &str) -> Option<Agent> {
+        self.fallback.clone().filter(|_| self.catalogue.is_missing(name))
+    }
+
+    fn cast(&self, file: &File, name: &Spanned<String>) -> Result<Agent, Problem> {
+        self.instead_of(name.get_ref()).map_or_else(|| self.catalogue.named_in(file, name), Ok)
+    }
+
+    fn behind(&self, agent: &Agent) -> Option<Agent> {
+        self.fallback.clone().filter(|fallback| fallback != agent)
+    }
+
+    fn rung(&self, agent: Agent, rounds: u32) -> Rung {
+        Rung { fallback: self.behind(&agent), agent, rounds }
+    }
+}
+
+fn builders(settings: &Settings, role: &Role, chosen: &[String]) -> Result<Vec<Agent>, Problem> {
     let builders: Result<Vec<_>, _> = match settings.find(|c| c.roles.builders.as_ref()) {
-        Some((file, names)) if chosen.is_empty() => {
-            names.iter().map(|name| catalogue.named_in(file, name)).collect()
-        }
-        _ => chosen.iter().map(|name| catalogue.agent(name)).collect(),
+        _ if !chosen.is_empty() => (chosen.iter())
+            .map(|name| role.instead_of(name).map_or_else(|| role.catalogue.agent(name), Ok))
+            .collect(),
+        Some((file, names)) => names.iter().map(|name| role.cast(file, name)).collect(),
+        None => Ok(role.catalogue.installed()?.into_iter().take(DEFAULT_BUILDERS).collect()),
     };
     match builders? {
-        none if none.is_empty() => Err(Problem::usage("no agent is named to build this")
-            .hint("pass --agents, or list `builders` under [roles] in .photofinish.toml")),
+        none if none.is_empty() => {
+            Err(Problem::usage("no agent is named to build this").hint(format!(
+                "install one of {}; or pass --agents, or list `builders` under [roles]",
+                built_in_names().join(", ")
+            )))
+        }
         many if many.len() > MAX_ROUTES => {
             Err(Problem::usage(format!("a task takes at most {MAX_ROUTES} agents")))
         }
@@ -97,29 +161,46 @@ fn builders(
     }
 }
 
-fn lane(settings: &Settings, catalogue: &Catalogue, agent: Agent) -> Result<Lane, Problem> {
+fn lane(settings: &Settings, role: &Role, agent: Agent) -> Result<Lane, Problem> {
+    let catalogue = role.catalogue;
     let escalate = match settings.find(|content| content.fix_loop.escalate.as_ref()) {
-        None => vec![Rung { agent: catalogue.stronger(&agent)?, rounds: ESCALATED_ROUNDS }],
+        None => vec![role.rung(catalogue.stronger(&agent)?, ESCALATED_ROUNDS)],
         Some((file, entries)) => (entries.iter())
             .map(|entry| {
                 let rounds = entry.rounds.map_or(ESCALATED_ROUNDS, NonZeroU32::get);
-                Ok(Rung { agent: catalogue.named_in(file, &entry.agent)?, rounds })
+                Ok(role.rung(role.cast(file, &entry.agent)?, rounds))
             })
             .collect::<Result<_, Problem>>()?,
     };
     let critics = match settings.find(|content| content.critics.as_ref()) {
-        None => Vec::new(),
-        Some((file, entries)) => (entries.iter())
-            .map(|entry| {
-                let timeout = entry.timeout.map_or(CRITIC_TIMEOUT, |timeout| *timeout);
-                Ok(Critic {
-                    agent: catalogue.named_in(file, &entry.agent)?,
-                    asks: entry.asks,
-                    timeout,
-                })
-            })
-            .collect::<Result<_, Problem>>()?,
+        None => Vec::from_iter(default_critic(catalogue, &agent)?),
+        Some((file, entries)) => {
+            entries.iter().map(|entry| critic(catalogue, file, entry)).collect::<Result<_, _>>()?
+        }
     };
     let rounds = settings.value(|c| c.fix_loop.rounds).map_or(FIRST_ROUNDS, NonZeroU32::get);
-    Ok(Lane { first: Rung { agent, rounds }, escalate, critics })
+    Ok(Lane { first: role.rung(agent, rounds), escalate, critics })
+}
+
+fn critic(catalogue: &Catalogue, file: &File, entry: &CriticEntry) -> Result<Critic, Problem> {
+    let role = Role::new(catalogue, entry.fallback.as_ref().map(|name| (file, name)))?;
+    let agent = role.cast(file, &entry.agent)?;
+    let timeout = entry.timeout.map_or(CRITIC_TIMEOUT, |timeout| *timeout);
+    Ok(Critic { fallback: role.behind(&agent), agent, asks: entry.asks, timeout })
+}
+
+/// Models favour their own vendor's work, so another vendor's comes first. Installed is not
+/// logged in, so the next one stands behind it.
+fn default_critic(catalogue: &Catalogue, builder: &Agent) -> Result<Option<Critic>, Problem> {
+    let vendor = |agent: &Agent| agent.cli().map(|cli| cli.vendor.clone());
+    let mut agents = catalogue.installed()?;
+    agents.retain(|agent| agent.cli().is_some_and(|cli| cli.critic.read_only));
+    agents.sort_by_key(|agent| vendor(agent) == vendor(builder));
+    let mut agents = agents.into_iter();
+    Ok(agents.next().map(|agent| Critic {
+        agent,
+        fallback: agents.next(),
+        asks: Question::All,
+        timeout: CRITIC_TIMEOUT,
+    }))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, Route};
+use super::{Cli, Cost, Plan, Route};
 
 /// Who builds one route, and who judges it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ impl Lane {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rung {
     pub agent: Agent,
+    /// Takes over when the agent cannot work.
+    pub fallback: Option<Agent>,
     pub rounds: u32,
 }
 
@@ -33,10 +35,41 @@ pub struct Agent {
     /// Its name in the settings.
     pub name: String,
     pub model: Option<String>,
-    /// The program and its arguments, with `{prompt_file}` and `{model}` still to be filled in.
-    pub command: Vec<String>,
+    pub program: Program,
     /// The names of its own variables. Their values may be keys, so a plan never holds them.
     pub variables: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Program {
+    /// The program and its arguments, with `{prompt_file}` and `{model}` still to be filled in.
+    /// It is started again for each round.
+    Command(Vec<String>),
+    /// It stays between rounds, and keeps its conversation.
+    Cli(Box<Cli>),
+}
+
+impl Agent {
+    pub fn cli(&self) -> Option<&Cli> {
+        match &self.program {
+            Program::Command(_) => None,
+            Program::Cli(cli) => Some(cli),
+        }
+    }
+
+    /// What it runs, for a person to read. A CLI's arguments depend on the part that it plays.
+    pub fn command_line(&self) -> String {
+        match &self.program {
+            Program::Command(words) => shlex::try_join(words.iter().map(String::as_str))
+                .unwrap_or_else(|_| words.join(" ")),
+            Program::Cli(cli) => cli.program.clone(),
+        }
+    }
+
+    /// What to do about a login problem.
+    pub fn login(&self) -> Option<&str> {
+        self.cli()?.login.as_deref()
+    }
 }
 
 impl fmt::Display for Agent {
@@ -51,6 +84,8 @@ impl fmt::Display for Agent {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Critic {
     pub agent: Agent,
+    /// Is asked when the agent cannot work.
+    pub fallback: Option<Agent>,
     pub asks: Question,
     pub timeout: Duration,
 }
@@ -74,7 +109,16 @@ impl Plan {
     /// The agent that has the route now.
     pub fn agent(&self, route: &Route) -> &Agent {
         let lane = self.lane(route);
-        &lane.rung(route.rung).unwrap_or(&lane.first).agent
+        let rung = lane.rung(route.rung).unwrap_or(&lane.first);
+        rung.fallback.as_ref().filter(|_| route.seat().fallback).unwrap_or(&rung.agent)
+    }
+
+    /// For each critic of the route's lane, the agent that gave or will give its report.
+    pub fn reviewers(&self, route: &Route) -> impl Iterator<Item = &Agent> {
+        self.lane(route).critics.iter().enumerate().map(|(index, critic)| {
+            let fell_back = route.talk.critics_fell_back.contains(&index);
+            critic.fallback.as_ref().filter(|_| fell_back).unwrap_or(&critic.agent)
+        })
     }
 }
 
@@ -84,4 +128,10 @@ pub struct Limits {
     pub agents: usize,
     /// Proving checkouts in use at once, over all tasks.
     pub checks: usize,
+    /// For which one route may be `working`, over all its rounds.
+    pub time: Option<Duration>,
+    /// Of one task, as far as its agents and critics report it.
+    pub cost: Option<Cost>,
+    /// A route that changes no file for this long is marked as stalled.
+    pub stall: Duration,
 }

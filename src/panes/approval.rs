@@ -120,10 +120,7 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
     let told = |what: &str, detail: &str| {
         Line::from(vec![span(format!("{what:names$}  "), theme.text), span(detail, theme.muted)])
     };
-    let runs = |name: &str, agent: &Agent| {
-        let words = agent.command.iter().map(String::as_str);
-        told(name, &shlex::try_join(words).unwrap_or_else(|_| agent.command.join(" ")))
-    };
+    let runs = |name: &str, agent: &Agent| told(name, &agent.command_line());
     let or_none = |rows: Vec<Text>, none: &str| {
         if rows.is_empty() { vec![line(none, theme.muted)] } else { rows }
     };

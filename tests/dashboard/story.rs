@@ -19,14 +19,19 @@ pub fn plan(agents: &[&str]) -> Plan {
     let agent = |name: &str| Agent {
         name: name.into(),
         model: None,
-        command: vec![name.into(), "--task".into(), "{prompt_file}".into()],
+        program: Program::Command(vec![name.into(), "--task".into(), "{prompt_file}".into()]),
         variables: Vec::new(),
     };
     let timeout = Duration::from_mins(10);
     let lane = |name: &&str| Lane {
-        first: Rung { agent: agent(name), rounds: 3 },
-        escalate: vec![Rung { agent: agent(name), rounds: 2 }],
-        critics: vec![Critic { agent: agent("judge"), asks: Question::All, timeout }],
+        first: Rung { agent: agent(name), fallback: None, rounds: 3 },
+        escalate: vec![Rung { agent: agent(name), fallback: None, rounds: 2 }],
+        critics: vec![Critic {
+            agent: agent("judge"),
+            fallback: None,
+            asks: Question::All,
+            timeout,
+        }],
     };
     let gate = |name: &str| Gate {
         junit: None,
@@ -57,7 +62,7 @@ pub fn plan(agents: &[&str]) -> Plan {
             timeout,
             required: true,
         }),
-        limits: Limits { agents: 16, checks: 4 },
+        limits: Limits { agents: 16, checks: 4, time: None, cost: None, stall: timeout },
         tests: TestRules::default(),
         guards: GuardRules::default(),
         prompts: Prompts::default(),
@@ -112,7 +117,9 @@ impl Story {
             let place = Place { worktree: "/worktree".into(), port: 4000, set_up: false };
             story.report(route.index, Duty::Prepare, Event::Placed { place, seeded: Vec::new() });
             story.report(route.index, Duty::Prepare, Event::Prepared);
-            story.report(route.index, Duty::Agent, Event::Agent(AgentEvent::Started));
+            for event in [AgentEvent::Delivery(Delivery::Given), AgentEvent::Started] {
+                story.report(route.index, Duty::Agent, Event::Agent(event));
+            }
         }
         for measurement in measurements(outcome(base_test), true) {
             story.task.observe(

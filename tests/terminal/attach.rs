@@ -96,9 +96,9 @@ async fn signals_come_in_order_and_the_main_status_lasts_until_a_banner() {
             Signal::Status(Status { id: Some("job/1".into()), ..status(StatusState::Clear) }),
         ]
     );
-    assert_eq!((terminal.status(), terminal.title()), (Some(blocked), "a; b".into()));
+    assert_eq!((terminal.statuses(), terminal.title()), (vec![blocked], "a; b".into()));
     terminal.banner("round 2");
-    assert_eq!((terminal.status(), terminal.title()), (None, String::new()));
+    assert_eq!((terminal.statuses(), terminal.title()), (vec![], String::new()));
 }
 
 #[tokio::test]

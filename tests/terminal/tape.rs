@@ -22,7 +22,7 @@ async fn a_reopened_terminal_carries_on_and_answers_no_old_query() {
 
     let second = Terminal::open(&path).unwrap();
     assert_eq!((second.screen(None), all_text(&second)), (first.screen(None), all_text(&first)));
-    assert_eq!(second.status().unwrap().state, StatusState::Working);
+    assert_eq!(second.statuses()[0].state, StatusState::Working);
     assert_eq!(second.title(), "busy");
     let (program, mut attachment) = Program::attach(&second);
     second.input(&Input::Key(KeyCode::Up.into()));
@@ -51,7 +51,7 @@ async fn a_rotated_tape_is_bounded_and_holds_all_of_the_state() {
 
     let second = Terminal::open(&path).unwrap();
     assert_eq!(second.screen(None), first.screen(None));
-    assert_eq!(second.status().unwrap().state, StatusState::Done);
+    assert_eq!(second.statuses()[0].state, StatusState::Done);
     assert!(second.bracketed_paste());
     let (program, _attachment) = Program::attach(&second);
     for (output, answer) in [("q\nq\x1b8x\x1b[?u", "\x1b[?5u"), ("\x1b[?1049l\x1b[?u", "\x1b[?1u")]

@@ -54,6 +54,7 @@ impl Task {
         for index in 0..run.routes.len() {
             fix_loop::judge(run, index, journal);
         }
+        turns::keep_limits(run, journal);
         landing::drop_if_overtaken(run, journal);
         if run.end.is_none() {
             nominate(run, journal);

@@ -180,6 +180,7 @@ fn restore(run: &mut Run, id: RouteId, journal: &mut Journal) -> Result<(), Prob
         Phase::Landed | Phase::Archived => {
             return Err(Problem::new(format!("{id} never started, so it has no files")));
         }
+        _ if route.fault().is_some() => Next::Work,
         // This brings back a worktree that was deleted by hand, or retries a failed start.
         _ if route.is_judged() && route.snapshot.is_some() => Next::Check(Cause::Person),
         _ if route.is_judged() => Next::Work,

@@ -51,7 +51,8 @@ pub struct Settings {
     /// The main screen, while the alternate one covers it.
     pub covered: Option<Covered>,
     pub title: String,
-    pub status: Option<Status>,
+    /// The last status of the program and of each of its parts, oldest first.
+    pub statuses: Vec<Status>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

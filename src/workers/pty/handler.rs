@@ -142,8 +142,8 @@ impl Handler for Device {
         self.keep_screen();
         self.term.reset_state();
         self.synchronizing = false;
-        let Settings { title, status, .. } = std::mem::take(&mut self.settings);
-        self.settings = Settings { title, status, ..Settings::default() };
+        let Settings { title, statuses, .. } = std::mem::take(&mut self.settings);
+        self.settings = Settings { title, statuses, ..Settings::default() };
     }
 
     fn terminal_attribute(&mut self, attribute: Attr) {

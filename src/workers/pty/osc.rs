@@ -8,6 +8,8 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use super::device::Device;
 use super::signal::{Signal, Status, StatusState};
 
+/// A program has a few parts with a status of their own, such as background jobs.
+const MAX_STATUSES: usize = 64;
 /// xterm's first sixteen colours. The person's own are not known here.
 const BASIC_COLOURS: [u32; 16] = [
     0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f,
@@ -52,8 +54,11 @@ impl Device {
             "7501" if rest == "?" => self.reply("\x1b]7501;?\x1b\\"),
             "7501" => {
                 let Some(status) = parse_status(rest) else { return };
-                if status.id.is_none() {
-                    self.settings.status = Some(status.clone());
+                let kept = &mut self.settings.statuses;
+                kept.retain(|earlier| earlier.id != status.id);
+                let is_over = status.id.is_some() && status.state == StatusState::Clear;
+                if !is_over && (status.id.is_none() || kept.len() < MAX_STATUSES) {
+                    kept.push(status.clone());
                 }
                 self.signals.push(Signal::Status(status));
             }

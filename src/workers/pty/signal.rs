@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
+use terminput::KeyEvent;
 
 /// A turn sends a handful of signals, so only a flood or a reader that has stopped gets this far.
 const MAX_QUEUED: usize = 256;
@@ -16,6 +17,8 @@ pub enum Signal {
     Bell,
     /// OSC 9 or OSC 777.
     Notification(String),
+    /// A person has sent it this key, or with `None` a paste.
+    Typed(Option<KeyEvent>),
 }
 
 /// An OSC 7501 report.

@@ -13,7 +13,7 @@ use super::attachment::{Attachment, Link};
 use super::device::clamp;
 use super::emulator::Emulator;
 use super::input;
-use super::signal::Status;
+use super::signal::{Signal, Status};
 use super::tape::{Tape, TapeEvent};
 use super::view::View;
 use crate::protocol::screen::{DefaultColours, Input, LineNumber, Screen, Size};
@@ -116,9 +116,9 @@ impl Terminal {
         }
     }
 
-    /// The last status with no id since the last banner.
-    pub fn status(&self) -> Option<Status> {
-        self.state().emulator.device.settings.status.clone()
+    /// The last status of the program and of each of its parts since the last banner, oldest first.
+    pub fn statuses(&self) -> Vec<Status> {
+        self.state().emulator.device.settings.statuses.clone()
     }
 
     /// The last title since the last banner.
@@ -153,8 +153,21 @@ impl Terminal {
         self.state().emulator.device.colours = colours;
     }
 
-    /// Sends all of it or, when no process is attached or its queue is full, nothing.
+    /// A person's input: [`Self::send`], with a signal that they have typed.
     pub fn input(&self, input: &Input) -> bool {
+        let typed = match input {
+            Input::Key(key) => Some(Signal::Typed(Some(*key))),
+            Input::Paste(_) => Some(Signal::Typed(None)),
+            _ => None,
+        };
+        if let Some(link) = &self.state().link {
+            link.signal(Vec::from_iter(typed));
+        }
+        self.send(input)
+    }
+
+    /// Sends all of it or, when no process is attached or its queue is full, nothing.
+    pub fn send(&self, input: &Input) -> bool {
         let state = self.state();
         let modes = state.emulator.device.input_modes();
         state.link.as_ref().is_some_and(|link| link.send(&input::encode(input, modes)))
