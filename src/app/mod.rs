@@ -18,7 +18,8 @@ pub mod syntax;
 mod theme;
 
 pub use effect::{Answer, Call, Effect};
-pub use outside::run;
+
+pub use outside::{ask_graphics, run};
 pub use state::{App, Search, Toast};
 pub use theme::Theme;
 

@@ -6,6 +6,7 @@ mod approve;
 mod check;
 mod demo;
 mod diff;
+mod doctor;
 mod follow;
 mod kill;
 mod open;
@@ -48,6 +49,8 @@ struct Cli {
 enum Command {
     /// Try a whole task on a scratch site, with scripted stand-in agents
     Demo(demo::Args),
+    /// Check git, the agents, the browser, the terminal and the settings
+    Doctor,
     #[command(flatten)]
     InProject(InProject),
     #[command(hide = true)]
@@ -117,6 +120,7 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode> {
             block_on(supervisor::run(Home::at(home), &common_dir)).map(|()| ExitCode::SUCCESS)
         }
         Some(Command::Demo(args)) => block_on(demo::run(args)),
+        Some(Command::Doctor) => block_on(doctor::run()),
         Some(Command::InProject(command)) => block_on(in_project(Project::here()?, command)),
         None => block_on(open::dashboard(Project::here()?, None)).map(|()| ExitCode::SUCCESS),
     }

@@ -13,7 +13,9 @@ mod proposal;
 mod roles;
 mod settings;
 mod shots;
+mod survey;
 
 pub use home::Home;
 pub use project::{Project, Untrusted};
 pub use proposal::{Choices, Proposal};
+pub use survey::{Survey, Surveyed};

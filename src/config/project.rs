@@ -16,6 +16,7 @@ use crate::model::Problem;
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment};
 
+pub(super) const USER_FILE: &str = "photofinish/config.toml";
 pub const REPOSITORY_FILE: &str = ".photofinish.toml";
 
 /// Its methods read files and may run git, so they block.
@@ -56,7 +57,7 @@ impl Project {
             );
         }
         let home = Home::of(data, repo.common_dir())?;
-        Ok(Self { repo, home, env, user_file: config.join("photofinish/config.toml") })
+        Ok(Self { repo, home, env, user_file: config.join(USER_FILE) })
     }
 
     pub fn name(&self) -> String {

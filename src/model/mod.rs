@@ -5,13 +5,13 @@
 
 mod agent;
 mod alert;
+mod cli;
 mod comparison;
 mod diff;
 mod event;
 mod evidence;
-mod finding;
-mod cli;
 mod fault;
+mod finding;
 mod gate;
 mod guard;
 mod ids;
@@ -37,13 +37,13 @@ mod verdict;
 
 pub use agent::*;
 pub use alert::*;
+pub use cli::*;
 pub use comparison::*;
 pub use diff::*;
 pub use event::*;
 pub use evidence::*;
-pub use finding::*;
-pub use cli::*;
 pub use fault::*;
+pub use finding::*;
 pub use gate::*;
 pub use guard::*;
 pub use ids::*;

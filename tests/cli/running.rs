@@ -156,7 +156,7 @@ fn an_agent_may_report_that_it_asks_or_is_done() {
         echo 42 > answer.txt; printf '\033]7501;state=done\007'; exec sleep 600"#;
     let s = scratch(GATE, &[("reporter", agent)]);
     s.start("reporter", &[]);
-    assert_eq!(s.until_state("1a", "asking")["reason"], "question");
+    assert_eq!(s.until_state("1a", "asking")["reason"], "it has a question");
     write(&s.path("answered"), "");
     assert_eq!(s.wait("1"), 0);
 }

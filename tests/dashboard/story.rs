@@ -117,9 +117,8 @@ impl Story {
             let place = Place { worktree: "/worktree".into(), port: 4000, set_up: false };
             story.report(route.index, Duty::Prepare, Event::Placed { place, seeded: Vec::new() });
             story.report(route.index, Duty::Prepare, Event::Prepared);
-            for event in [AgentEvent::Delivery(Delivery::Given), AgentEvent::Started] {
-                story.report(route.index, Duty::Agent, Event::Agent(event));
-            }
+            let given = AgentEvent::Delivery(Delivery::Given);
+            story.report(route.index, Duty::Agent, Event::Agent(given));
         }
         for measurement in measurements(outcome(base_test), true) {
             story.task.observe(

@@ -21,13 +21,13 @@ fn status(state: StatusState) -> Status {
 #[tokio::test]
 async fn a_process_gets_the_size_and_the_keys() {
     let terminal = terminal(50, 9, "");
-    assert!(!terminal.input(&Input::Key(KeyCode::Enter.into())));
+    assert!(!terminal.send(&Input::Key(KeyCode::Enter.into())));
     let script = "stty size; read name; echo \"hello $name\"; stty size";
     let (_script, mut attachment) = Script::attach(&terminal, script);
     wait_for_text(&terminal, "9 50").await;
     terminal.resize(Size { cols: 60, rows: 7 });
     for key in [KeyCode::Char('é'), KeyCode::Enter] {
-        assert!(terminal.input(&Input::Key(key.into())));
+        assert!(terminal.send(&Input::Key(key.into())));
     }
     assert_eq!(soon(attachment.signal()).await, None);
     assert_eq!(all_text(&terminal), "9 50\né\nhello é\n7 60");

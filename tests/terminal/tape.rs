@@ -25,7 +25,7 @@ async fn a_reopened_terminal_carries_on_and_answers_no_old_query() {
     assert_eq!(second.statuses()[0].state, StatusState::Working);
     assert_eq!(second.title(), "busy");
     let (program, mut attachment) = Program::attach(&second);
-    second.input(&Input::Key(KeyCode::Up.into()));
+    second.send(&Input::Key(KeyCode::Up.into()));
     assert_eq!(program.ask("").await, "\x1bOA");
     attachment.finish().await;
     assert_eq!(attachment.signal().await, None);

@@ -1,9 +1,11 @@
 //! The dashboard's I/O: the person's terminal, the supervisor, and the loop between them.
 
 mod calls;
+mod enquiry;
 mod event_loop;
 mod graphics;
 mod keyboard;
 mod tty;
 
+pub use enquiry::ask_graphics;
 pub use event_loop::run;

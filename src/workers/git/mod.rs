@@ -28,6 +28,6 @@ mod worktree;
 pub use inspect::{ChangedFile, Content};
 pub use live::DiffWatch;
 pub use mixing::{Edit, Files};
-pub use repo::{Repo, Start};
+pub use repo::{Repo, Start, check_version};
 pub use residue::Seal;
 pub use worktree::Worktree;

@@ -137,7 +137,7 @@ impl Repo {
     }
 }
 
-fn check_version(printed: &str) -> Result<()> {
+pub fn check_version(printed: &str) -> Result<()> {
     let mut numbers = printed.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
     if numbers.next().zip(numbers.next()).is_some_and(|version| version < OLDEST_GIT) {
         let (major, minor) = OLDEST_GIT;

@@ -1,0 +1,162 @@
+//! `photofinish doctor`
+
+use std::path::Path;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
+use etcetera::base_strategy::Xdg;
+use futures::future::join_all;
+use ratatui_image::picker::ProtocolType;
+
+use super::output::{has_terminal, say};
+use crate::app;
+use crate::config::{Project, Survey, Surveyed};
+use crate::model::{Lane, Problem, one_line};
+use crate::workers::camera::{NO_BROWSER, find_browser};
+use crate::workers::git::check_version;
+use crate::workers::process::{Env, Launch};
+
+/// A large Node program takes a few seconds to load on a busy machine.
+const VERSION_LIMIT: Duration = Duration::from_secs(30);
+const MAX_VERSION_CHARS: usize = 120;
+
+enum Finding {
+    Fine(String),
+    /// Tasks run all the same.
+    Note(String),
+    Wrong(Problem),
+}
+
+use Finding::{Fine, Note, Wrong};
+
+#[derive(Default)]
+struct Checkup {
+    failed: bool,
+}
+
+impl Checkup {
+    fn tell(&mut self, subject: &str, finding: Finding) -> Result<()> {
+        self.failed |= matches!(finding, Wrong(_));
+        let (mark, text, hint) = match finding {
+            Fine(text) => ("ok", text, None),
+            Note(text) => ("note", text, None),
+            Wrong(problem) => ("WRONG", problem.what, problem.hint),
+        };
+        say(format!("{mark:<6}{subject:<10}  {text}"))?;
+        Ok(hint.into_iter().try_for_each(|hint| say(format!("{:18}hint: {hint}", "")))?)
+    }
+}
+
+pub async fn run() -> Result<ExitCode> {
+    let (env, mut checkup) = (Env::current(), Checkup::default());
+    let here = std::env::current_dir().context("cannot read the current folder")?;
+    let git = version(Path::new("git"), &env).await.and_then(|it| check_version(&it).map(|()| it));
+    checkup.tell("git", git.map_or_else(|error| Wrong(error.into()), Fine))?;
+
+    let survey = match Project::here() {
+        Ok(project) => {
+            checkup.tell("repository", Fine(project.repo.checkout().display().to_string()))?;
+            Survey::of_project(&project)
+        }
+        Err(error) => {
+            checkup.tell("repository", Note(format!("{error:#}")))?;
+            let xdg = Xdg::new().context("cannot find the home folder")?;
+            Survey::of_user(&xdg.config_dir(), &here, &env)
+        }
+    };
+    match survey {
+        Ok(survey) => agents(&mut checkup, survey, &env).await?,
+        Err(problem) => checkup.tell("settings", Wrong(problem))?,
+    }
+    let browser = find_browser(&env).map(|path| Fine(path.display().to_string()));
+    checkup.tell("browser", browser.unwrap_or(Note(NO_BROWSER.into())))?;
+    checkup.tell("graphics", graphics(&env).await?)?;
+    Ok(if checkup.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn agents(checkup: &mut Checkup, survey: Survey, env: &Env) -> Result<()> {
+    let files = Vec::from_iter(survey.files.iter().map(|file| file.display().to_string()));
+    let files = if files.is_empty() { "none; the defaults apply".into() } else { files.join(", ") };
+    checkup.tell("settings", Fine(files))?;
+
+    let lanes = survey.lanes.as_deref().unwrap_or_default();
+    let findings = join_all(survey.agents.iter().map(|surveyed| agent(surveyed, env))).await;
+    for (surveyed, finding) in survey.agents.iter().zip(findings) {
+        let finding = match finding {
+            Wrong(problem) if !lanes.iter().any(|lane| needs(lane, &surveyed.name)) => {
+                Note(problem.what)
+            }
+            finding => finding,
+        };
+        checkup.tell(&surveyed.name, finding)?;
+    }
+    match survey.lanes {
+        Ok(lanes) => lanes.iter().try_for_each(|lane| checkup.tell("route", route(lane))),
+        Err(problem) => checkup.tell("roles", Wrong(problem)),
+    }
+}
+
+fn needs(lane: &Lane, name: &str) -> bool {
+    let builders = std::iter::once(&lane.first).chain(&lane.escalate).map(|rung| &rung.agent);
+    builders.chain(lane.critics.iter().map(|critic| &critic.agent)).any(|agent| agent.name == name)
+}
+
+async fn agent(surveyed: &Surveyed, env: &Env) -> Finding {
+    let (program, agent) = match (&surveyed.program, &surveyed.agent) {
+        (Some(program), Ok(agent)) => (program, agent),
+        (Some(_), Err(problem)) => return Wrong(problem.clone()),
+        (None, _) => return Note("not installed".into()),
+    };
+    // Any other program might take the flag for a task.
+    if agent.cli().is_none() {
+        return Fine(agent.command_line());
+    }
+    let version = match version(program, env).await {
+        Ok(version) => version,
+        Err(error) => return Wrong(error.into()),
+    };
+    let found = format!("{version}, at {}", program.display());
+    match &surveyed.tested {
+        Some(tested) if version.split(' ').any(|word| word == tested) => Fine(found),
+        Some(tested) => Note(format!("{found}; the tested version is {tested}")),
+        None => Note(format!("{found}; no version has been tested")),
+    }
+}
+
+fn route(lane: &Lane) -> Finding {
+    let critics = Vec::from_iter(lane.critics.iter().map(|critic| critic.agent.to_string()));
+    let text = format!("{} builds", lane.first.agent);
+    let can_write = |cli: &crate::model::Cli| !cli.critic.read_only;
+    match lane.critics.iter().find(|critic| critic.agent.cli().is_some_and(can_write)) {
+        Some(critic) => Note(format!("{text}; the critic {} is not read-only", critic.agent)),
+        None if critics.is_empty() => Note(format!("{text}, with no critic")),
+        None => Fine(format!("{text}, reviewed by {}", critics.join(", "))),
+    }
+}
+
+async fn version(program: &Path, env: &Env) -> Result<String> {
+    let launch = Launch::new(program, Path::new("/"), env.clone()).args(["--version"]);
+    let mut command = tokio::process::Command::from(launch.command());
+    command.kill_on_drop(true).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let name = program.display();
+    let output = tokio::time::timeout(VERSION_LIMIT, command.output()).await;
+    let output = output.with_context(|| format!("{name} does not answer"))?;
+    let output = output.with_context(|| format!("cannot run {name}"))?;
+    let line = |bytes: &[u8]| one_line(&String::from_utf8_lossy(bytes), MAX_VERSION_CHARS);
+    ensure!(output.status.success(), "{name} --version failed: {}", line(&output.stderr));
+    Ok(line(&output.stdout))
+}
+
+async fn graphics(env: &Env) -> Result<Finding> {
+    if !has_terminal() {
+        return Ok(Note("not checked, since this is not a terminal".into()));
+    }
+    Ok(match app::ask_graphics(env).await?.protocol {
+        ProtocolType::Halfblocks => Note("none; screenshots are drawn in coloured blocks".into()),
+        ProtocolType::Kitty => Fine("kitty's protocol".into()),
+        ProtocolType::Iterm2 => Fine("iTerm2's protocol".into()),
+        ProtocolType::Sixel => Fine("sixel".into()),
+    })
+}

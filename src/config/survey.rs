@@ -1,0 +1,56 @@
+//! What the settings make of this machine's agents, in a repository or outside one.
+
+use std::path::{Path, PathBuf};
+
+use super::agents::Catalogue;
+use super::file::File;
+use super::project::Project;
+use super::roles::lanes;
+use super::settings::Settings;
+use crate::model::{Agent, Lane, Problem};
+use crate::workers::process::Env;
+
+pub struct Survey {
+    /// The settings files that were read, the overriding one first.
+    pub files: Vec<PathBuf>,
+    pub agents: Vec<Surveyed>,
+    /// Who would build and judge a task that names no agents.
+    pub lanes: Result<Vec<Lane>, Problem>,
+}
+
+pub struct Surveyed {
+    pub name: String,
+    /// Where its program is.
+    pub program: Option<PathBuf>,
+    pub tested: Option<String>,
+    pub agent: Result<Agent, Problem>,
+}
+
+impl Survey {
+    /// A repository's file that is not trusted is refused, so that nothing in it is run.
+    pub fn of_project(project: &Project) -> Result<Self, Problem> {
+        project.ensure_trusted()?;
+        Self::of(&project.settings()?.0, project.repo.checkout(), &project.env)
+    }
+
+    pub fn of_user(config: &Path, folder: &Path, env: &Env) -> Result<Self, Problem> {
+        let file = File::read(&config.join(super::project::USER_FILE))?;
+        Self::of(&Settings(Vec::from_iter(file)), folder, env)
+    }
+
+    fn of(settings: &Settings, checkout: &Path, env: &Env) -> Result<Self, Problem> {
+        settings.gates()?;
+        settings.shots()?;
+        let catalogue = Catalogue { settings, checkout, env };
+        let survey = |name: &str| {
+            let entry = catalogue.define(name)?.entry;
+            let (program, agent) = (catalogue.locate(&entry), catalogue.agent(name));
+            Ok(Surveyed { name: name.into(), program, tested: entry.tested, agent })
+        };
+        Ok(Self {
+            files: settings.0.iter().map(|file| file.path.clone()).collect(),
+            agents: catalogue.names().into_iter().map(survey).collect::<Result<_, Problem>>()?,
+            lanes: lanes(settings, &catalogue, &[]),
+        })
+    }
+}
