@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::status_tests;
-use crate::model::{Agent, Claim, Earlier, End, Review, Route, Run, Shot, Task, Usage};
+use crate::model::{Agent, Claim, Earlier, End, Meeting, Review, Route, Run, Shot, Task, Usage};
 use crate::protocol::Status;
 
 pub fn document(status: &Status) -> Value {
@@ -28,6 +28,7 @@ fn task(status: &Status, task: &Task) -> Value {
         "base": run.map(|run| &run.plan.origin.base),
         "target": run.and_then(|run| run.plan.origin.target.as_ref()),
         "leader": run.and_then(|run| run.leader).map(|id| id.to_string()),
+        "lead": run.and_then(Run::lead),
         "red_on_base": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).map(|(gate, _)| &gate.name)),
         "refusal": run.and_then(|run| run.refusal.as_ref()).map(|refusal| &refusal.what),
         "landed": landed,
@@ -74,6 +75,8 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "guards": inspection.map(|inspection| &inspection.breaches),
         "untracked": inspection.map(|inspection| &inspection.untracked),
         "attempts": Vec::from_iter(route.attempts.iter().map(|a| json!({"round": a.round, "failure": a.summary}))),
+        "rubric": evidence.and_then(|evidence| run.plan.rubric.score(evidence)),
+        "compared": Vec::from_iter(run.meetings(route).iter().map(meeting)),
         "trouble": route.trouble,
         "fault": route.fault().map(|fault| fault.kind),
         "stalled": route.is_stalled(),
@@ -107,6 +110,10 @@ fn usage(usage: Usage) -> Value {
         "cost_usd": usage.cost.map(|cost| cost.dollars()),
         "cost_is_partial": usage.cost.is_some() && usage.unpriced,
     })
+}
+
+fn meeting((other, meeting): &(&Route, Meeting)) -> Value {
+    json!({"with": other.id.to_string(), "result": meeting.word()})
 }
 
 fn shot(run: &Run, shot: &Shot) -> Value {

@@ -13,6 +13,7 @@ use super::gates::{GateEntry, TestsEntry};
 use super::guards::GuardsEntry;
 use super::prompts::PromptEntry;
 use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
+use super::rubric::RubricEntry;
 use super::shots::ShotsEntry;
 use crate::model::{Problem, Strategy};
 
@@ -31,6 +32,7 @@ pub struct Content {
     pub tests: TestsEntry,
     pub guards: GuardsEntry,
     pub prompt: PromptEntry,
+    pub rubric: RubricEntry,
     pub alerts: AlertsEntry,
     pub shots: Option<Spanned<ShotsEntry>>,
     #[serde(rename = "loop")]

@@ -11,6 +11,7 @@ mod project;
 mod prompts;
 mod proposal;
 mod roles;
+mod rubric;
 mod settings;
 mod shots;
 mod survey;

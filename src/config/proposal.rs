@@ -52,6 +52,7 @@ impl Project {
                 command: settings.value(|content| content.alerts.command.clone()),
                 silent: settings.value(|content| content.alerts.silent).unwrap_or_default(),
             },
+            rubric: settings.rubric()?,
             shots: settings.shots()?,
             limits: settings.limits(),
             land: choices.land,

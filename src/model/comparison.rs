@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Decision, Evidence, Gate, GateResult, Measures, Review, Route, RouteId, RouteState, Run, clock,
-    count, one_line,
+    Decision, Evidence, Gate, GateResult, Measures, Meeting, Review, Route, RouteId, RouteState,
+    Run, clock, count, one_line,
 };
 
 /// More of a note than a column or a table cell is worth.
@@ -146,6 +146,10 @@ impl Run {
                 measured(route, |evidence| self.findings_cell(&evidence.measures))
             });
         }
+        row("rubric", Cell::none(), &|route| {
+            let score = route.current_evidence().and_then(|e| self.plan.rubric.score(e));
+            score.map_or_else(Cell::none, |score| Cell::new(score, Tone::Plain))
+        });
         let critics = self.plan.lanes.iter().map(|lane| lane.critics.len()).max().unwrap_or(0);
         for critic in 0..critics {
             let label =
@@ -154,6 +158,7 @@ impl Run {
                 measured(route, |evidence| review(evidence.reviews.get(critic)))
             });
         }
+        row("compared", Cell::none(), &|route| self.compared_cell(route));
         row("change", Cell::none(), &|route| {
             route.snapshot.as_ref().map_or_else(Cell::none, |s| Cell::new(s.stat, Tone::Plain))
         });
@@ -164,6 +169,25 @@ impl Run {
         row("merges", Cell::none(), &|route| merges.get(&route.id).map_or_else(Cell::none, merge));
         rows.sort_by_key(|row| !row.differs);
         Comparison { columns, rows }
+    }
+
+    fn compared_cell(&self, route: &Route) -> Cell {
+        let meetings = self.meetings(route);
+        let said =
+            meetings.iter().map(|(other, meeting)| format!("{} v {}", meeting.word(), other.id));
+        let text = Vec::from_iter(said).join(", ");
+        let won = meetings.iter().find_map(|(_, meeting)| match meeting {
+            Meeting::Won(why) => Some(*why),
+            _ => None,
+        });
+        match won {
+            _ if meetings.is_empty() => Cell::none(),
+            Some(why) => Cell::new(text, Tone::Good).note(why),
+            None if meetings.iter().any(|(_, meeting)| *meeting == Meeting::Disputed) => {
+                Cell::new(text, Tone::Warning).note("the answer changed with the order")
+            }
+            None => Cell::new(text, Tone::Plain),
+        }
     }
 
     fn findings_cell(&self, measures: &Measures) -> Cell {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentEvent, Candidate, Inspection, Measurement, Place, Plan, Problem, Review, RouteId,
+    AgentEvent, Answer, Candidate, Inspection, Measurement, Place, Plan, Problem, Review, RouteId,
     Snapshot, Timestamp, TreeId,
 };
 
@@ -55,6 +55,7 @@ pub enum Event {
     Inspected(Inspection),
     Measured(Measurement),
     Reviewed(Review),
+    Compared(Result<Answer, String>),
     Retired {
         removed: bool,
     },

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Alert, CheckStep, Phase, Route, RouteId, Run, Task, TaskId, Verdict};
 
+/// Each is an agent's process, with a checkout of its own.
+const BOUTS_AT_ONCE: usize = 4;
+
 /// Tells one run of a job from the next.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -53,6 +56,8 @@ pub enum Duty {
         critic: usize,
         asked: u8,
     },
+    /// Ask the critic to compare this route with the one of that index and ticket, in this order.
+    Compare(u8, Ticket),
     /// Save the work while the agent still lives.
     Save,
     /// Save it again once every process is gone, and perhaps remove the worktree.
@@ -98,6 +103,9 @@ impl Task {
         if !run.baseline.complete && !run.is_at_rest() && run.end.is_none() {
             jobs.push(Job::Baseline(self.id));
         }
+        jobs.extend(run.pending_bouts().into_iter().take(BOUTS_AT_ONCE).map(|(first, second)| {
+            Job::Route(first.id, Duty::Compare(second.id.index, second.ticket), first.ticket)
+        }));
         jobs.extend(run.unsent.iter().copied().map(Job::Alert));
         jobs
     }

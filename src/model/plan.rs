@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, Shots, TestRules};
+use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, Rubric, Shots, TestRules};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -21,6 +21,7 @@ pub struct Plan {
     pub tests: TestRules,
     pub guards: GuardRules,
     pub prompts: Prompts,
+    pub rubric: Rubric,
     pub alerts: AlertRules,
     pub shots: Option<Shots>,
     pub limits: Limits,

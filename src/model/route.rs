@@ -90,6 +90,8 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CheckStep {
     Snapshot,
+    /// Another route with the same files is being checked, and its results will serve.
+    Share,
     Measure,
     /// The measures are in; critics or the base's measures are awaited.
     Judge,

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Alert, CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId,
+    Alert, Bout, CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId,
     RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
 };
 
@@ -36,10 +36,14 @@ pub struct Run {
     pub routes: Vec<Route>,
     /// The same measures, taken on the base.
     pub baseline: Measures,
+    /// The critic's comparisons of ready routes.
+    pub bouts: Vec<Bout>,
     /// A nomination. Only a pick lands it.
     pub leader: Option<RouteId>,
     /// There has been a leader. The first one ends a race and answers `--land`; later ones do not.
     pub nominated: bool,
+    /// The last order was to stop, so no comparison is begun.
+    pub stopped: bool,
     pub landing: Option<Landing>,
     /// Why the last landing was refused.
     pub refusal: Option<Problem>,
@@ -139,7 +143,7 @@ impl Task {
             Stage::Approved(run) => match run.end {
                 Some(End::Landed { .. }) => TaskState::Landed,
                 Some(End::Closed) => TaskState::Closed,
-                None if run.is_at_rest() => TaskState::Deciding,
+                None if run.is_ranked() => TaskState::Deciding,
                 None => TaskState::Running,
             },
         }
@@ -150,7 +154,7 @@ impl Task {
         match &self.stage {
             Stage::Inbox => false,
             Stage::Declined => true,
-            Stage::Approved(run) => run.is_at_rest() && run.landing.is_none(),
+            Stage::Approved(run) => run.is_ranked() && run.landing.is_none(),
         }
     }
 
@@ -176,6 +180,11 @@ impl Run {
 
     pub fn is_at_rest(&self) -> bool {
         self.routes.iter().all(Route::is_at_rest)
+    }
+
+    /// Every route is at rest, and the critic has compared those that are ready.
+    pub fn is_ranked(&self) -> bool {
+        self.is_at_rest() && self.pending_bouts().is_empty()
     }
 
     /// The required gates that fail on the base, before any agent has touched it.

@@ -72,6 +72,12 @@ fn standing(run: &Run, theme: &Theme) -> Text {
     if let Some(lead) = run.lead() {
         return line(format!("★ {lead}"), theme.leader);
     }
+    if !run.pending_bouts().is_empty() {
+        return line(
+            "The critic is comparing the ready routes, blind and in both orders",
+            theme.busy,
+        );
+    }
     if run.is_at_rest() {
         let text = line("No route is ready", theme.warning);
         return offer(text, Action::Feedback, "sends feedback", theme);

@@ -7,7 +7,7 @@ use super::route::Subject;
 use super::text::{Text, labelled, line, span};
 use crate::app::Theme;
 use crate::model::{
-    CheckStep, Claim, Concern, Decision, Earlier, Phase, Review, Standing, Verdict,
+    CheckStep, Claim, Concern, Decision, Earlier, Meeting, Phase, Review, Standing, Verdict,
 };
 
 /// From this width on, every value starts beyond the longest label.
@@ -115,6 +115,27 @@ pub fn lines(subject: Subject, width: usize) -> Vec<Text> {
         for (label, values) in fields {
             rows.extend(labelled(span(label, theme.muted), values, indent, width));
         }
+    }
+    if !subject.is_stale() {
+        let score = run
+            .plan
+            .rubric
+            .score(evidence)
+            .map(|score| line(format!("{score}, for its worst shot"), colour));
+        rows.extend(labelled(span("RUBRIC", theme.muted), score, indent, width));
+        let meetings = run.meetings(route).into_iter().map(|(other, meeting)| match meeting {
+            Meeting::Won(why) => line(format!("preferred to {}: {why}", other.id), theme.good),
+            Meeting::Lost => line(format!("{} was preferred", other.id), colour),
+            Meeting::Drawn => line(format!("as good as {}", other.id), colour),
+            Meeting::Disputed => line(
+                format!("against {}, the answer changed with the order", other.id),
+                theme.warning,
+            ),
+            Meeting::Unanswered(why) => {
+                line(format!("against {}, no answer: {why}", other.id), theme.muted)
+            }
+        });
+        rows.extend(labelled(span("COMPARED", theme.muted), meetings, indent, width));
     }
     rows
 }

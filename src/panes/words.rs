@@ -82,6 +82,9 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
             None => "the agent is at work".into(),
         },
         Phase::Checking(_, CheckStep::Snapshot) => "taking a snapshot".into(),
+        Phase::Checking(_, CheckStep::Share) => {
+            "another route has the same files, and is being checked".into()
+        }
         Phase::Checking(_, CheckStep::Measure) => {
             match route.evidence.as_ref().and_then(|evidence| evidence.measures.step) {
                 None => "waiting for a checkout to measure in".into(),

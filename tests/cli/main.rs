@@ -9,6 +9,7 @@ mod gates;
 mod guards;
 mod killing;
 mod landing;
+mod ranking;
 mod recovery;
 mod running;
 mod shots;

@@ -67,6 +67,7 @@ pub fn plan(agents: &[&str]) -> Plan {
         guards: GuardRules::default(),
         prompts: Prompts::default(),
         alerts: AlertRules::default(),
+        rubric: Rubric::default(),
         land: false,
     }
 }

@@ -42,7 +42,7 @@ struct World {
     started: BTreeMap<Job, Option<TreeId>>,
     /// Each route's files.
     files: [u8; ROUTES as usize],
-    passed: BTreeSet<(RouteId, TreeId, &'static str)>,
+    passed: BTreeSet<(TreeId, &'static str)>,
     landed: Option<Landing>,
 }
 
@@ -119,9 +119,8 @@ impl World {
         };
         let Job::Route(route, duty, _) = job else { return pass(0).into() };
         let mut note = |check| {
-            self.passed.extend(
-                self.started[&job].clone().filter(|_| good).map(|tree| (route, tree, check)),
-            );
+            self.passed
+                .extend(self.started[&job].clone().filter(|_| good).map(|tree| (tree, check)));
         };
         let files = &mut self.files[usize::from(route.index)];
         match duty {
@@ -171,6 +170,9 @@ impl World {
                 ));
                 vec![Event::Reviewed(Review { report, log: "log".into(), asked })]
             }
+            Duty::Compare(..) => {
+                vec![Event::Compared(Answer::parse(if good { "PREFER: A" } else { "PREFER: B" }))]
+            }
             Duty::Commit => {
                 let candidate =
                     Candidate { parent: CommitId::new("a"), commit: CommitId::new("b") };
@@ -180,8 +182,8 @@ impl World {
         }
     }
 
-    fn has_passed(&self, route: RouteId, snapshot: &Snapshot) -> bool {
-        let passed = |check| self.passed.contains(&(route, snapshot.tree.clone(), check));
+    fn has_passed(&self, snapshot: &Snapshot) -> bool {
+        let passed = |check| self.passed.contains(&(snapshot.tree.clone(), check));
         snapshot.stat.files > 0 && ["gate", "guards", "critic"].into_iter().all(passed)
     }
 
@@ -189,12 +191,13 @@ impl World {
         let run = self.run();
         for route in &run.routes {
             if route.is_ready() {
-                assert!(self.has_passed(route.id, route.snapshot.as_ref().unwrap()), "{route:#?}");
+                assert!(self.has_passed(route.snapshot.as_ref().unwrap()), "{route:#?}");
             }
             let waits =
                 matches!(route.phase, Phase::Queued(_) | Phase::Blocked(_)) || route.is_at_rest();
             let mut jobs = self.task.jobs().into_iter().filter(|job| !job.is_watch());
-            let goes_on = jobs.any(|job| job.route().is_none_or(|id| id == route.id));
+            let shares = matches!(route.phase, Phase::Checking(_, CheckStep::Share));
+            let goes_on = jobs.any(|job| shares || job.route().is_none_or(|id| id == route.id));
             assert!(waits || goes_on, "nothing will ever move {route:#?}");
         }
         if let Some(leader) = run.leader.filter(|_| run.end.is_none()) {
@@ -206,7 +209,7 @@ impl World {
                     == ("override", Actor::Person, Some(*route))
             };
             let recorded = overridden.is_some() && self.journal.entries.iter().any(is_override);
-            assert!(recorded || self.has_passed(*route, snapshot), "{route} landed unchecked");
+            assert!(recorded || self.has_passed(snapshot), "{route} landed unchecked");
             assert_eq!(self.task.state(), TaskState::Landed);
         }
     }

@@ -14,6 +14,8 @@ pub enum Field {
     StopRule,
     Findings,
     Earlier,
+    Scores,
+    Prefer,
 }
 
 impl Field {
@@ -28,6 +30,8 @@ impl Field {
             "stop rule" | "stoprule" | "regra de parada" => Self::StopRule,
             "findings" | "finding" | "achados" | "problemas" => Self::Findings,
             "earlier" | "earlier findings" | "anteriores" => Self::Earlier,
+            "scores" | "notas" => Self::Scores,
+            "prefer" | "prefiro" => Self::Prefer,
             _ => return None,
         })
     }

@@ -1,5 +1,6 @@
 //! A critic's report, read as models really write them.
 
+mod answer;
 mod claims;
 mod concerns;
 mod fields;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 pub use self::claims::*;
 pub use self::concerns::*;
 use self::fields::{Field, fields, words};
-use super::plain;
+use super::{Marks, plain};
 
 /// A field is cut here; the critic's whole output stays in its log.
 const MAX_FIELD_CHARS: usize = 8_000;
@@ -35,6 +36,8 @@ pub struct Report {
     pub concerns: Vec<Concern>,
     /// On a re-review, what became of each finding of the last one.
     pub earlier: Vec<Earlier>,
+    /// On the rubric, as given: [`Rubric`](super::Rubric) says whether they are whole.
+    pub marks: Vec<Marks>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +92,9 @@ impl Report {
             claims: items(&evidence).map(Claim::read).collect(),
             concerns: items(&findings).filter_map(|line| Concern::read(line, decision)).collect(),
             earlier: Earlier::read(earlier, &optional(Field::Earlier).unwrap_or_default()),
+            marks: items(&optional(Field::Scores).unwrap_or_default())
+                .filter_map(Marks::read)
+                .collect(),
             decision,
             why,
             evidence,
@@ -130,6 +136,7 @@ impl Report {
             "missing": text("What the change still lacks, or: nothing."),
             "findings": lines("critical, important or minor, a colon, and the finding."),
             "earlier": lines("The number of an earlier finding, a colon, and: resolved, or: not resolved."),
+            "scores": lines("If a rubric was given: a screenshot's number, a colon, and its points for each criterion."),
             "next_command": text("The one command to run next, or empty."),
             "stop_rule": text("How to tell that it is done, or empty."),
         });

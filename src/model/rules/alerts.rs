@@ -10,7 +10,7 @@ pub(super) fn raise(run: &mut Run, task: TaskId) {
     let told = told.filter(|_| !run.routes.iter().any(Route::is_in_agents_hands));
     let awaits_a_decision = run.end.is_none()
         && run.landing.is_none()
-        && run.is_at_rest()
+        && run.is_ranked()
         && run.routes.iter().any(Route::is_judged);
     due.extend(
         told.or(awaits_a_decision.then(|| run.leader.map_or(Alert::Failed(task), Alert::Pick))),

@@ -1,10 +1,10 @@
 //! What jobs' reports do to a run.
 
 use super::notes::note_measurement;
-use super::{landing, turns};
+use super::{bouts, landing, turns};
 use crate::model::{
     Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan, Problem,
-    Route, Run, Snapshot,
+    Route, RouteId, Run, Snapshot,
 };
 
 pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journal) {
@@ -28,6 +28,14 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
             landing::refuse(run, problem, journal);
         }
         (Job::Route(id, ..), Event::Agent(event)) => turns::observe(run, id, event, journal),
+        (Job::Route(first, Duty::Compare(index, _), _), event) => {
+            let answer = match event {
+                Event::Compared(answer) => answer,
+                Event::Broke(problem) => Err(problem.what),
+                _ => return,
+            };
+            bouts::record(run, [first, RouteId { index, ..first }], answer, journal);
+        }
         (Job::Route(..), Event::Committed(candidate)) => landing::hold(run, candidate),
         (Job::Route(..), Event::Advanced) => landing::finish(run, journal),
         (Job::Route(id, duty, _), event) => {
@@ -87,7 +95,15 @@ fn in_phase(
                 *step = CheckStep::Judge;
             }
         }
-        Event::Reviewed(review) => {
+        Event::Reviewed(mut review) => {
+            if let Duty::Review { critic, .. } = duty
+                && review
+                    .report
+                    .as_ref()
+                    .is_ok_and(|report| plan.lacks_marks(route, critic, report))
+            {
+                review.report = Err("its SCORES do not cover each screenshot and criterion".into());
+            }
             let (Some(evidence), Duty::Review { critic, .. }) = (&mut route.evidence, duty) else {
                 return;
             };

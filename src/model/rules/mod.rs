@@ -2,6 +2,7 @@
 
 mod accept;
 mod alerts;
+mod bouts;
 mod events;
 mod fix_loop;
 mod landing;
@@ -9,6 +10,7 @@ mod moves;
 mod notes;
 mod orders;
 mod turns;
+mod twins;
 
 use super::{
     Event, Job, Journal, Order, Phase, Problem, Route, RouteId, Run, Spec, Stage, Strategy, Task,
@@ -51,7 +53,9 @@ impl Task {
     /// Draws every conclusion that the new state allows.
     fn settle(&mut self, journal: &mut Journal) {
         let Stage::Approved(run) = &mut self.stage else { return };
-        for index in 0..run.routes.len() {
+        // Twice, since one route's verdict may be what a route with the same files waits for.
+        for index in (0..run.routes.len()).cycle().take(2 * run.routes.len()) {
+            twins::share(run, index, journal);
             fix_loop::judge(run, index, journal);
         }
         turns::keep_limits(run, journal);
@@ -65,7 +69,7 @@ impl Task {
             route.busy.set(busy, journal.now);
         }
         alerts::raise(run, self.id);
-        run.rested = run.is_at_rest().then(|| run.rested.unwrap_or(journal.now));
+        run.rested = run.is_ranked().then(|| run.rested.unwrap_or(journal.now));
     }
 }
 
@@ -74,7 +78,7 @@ fn nominate(run: &mut Run, journal: &mut Journal) {
     let still_ready = run.leader.filter(|id| run.route(*id).is_some_and(Route::is_ready));
     let leader = match run.plan.strategy {
         Strategy::Race => still_ready.or(best),
-        Strategy::Consensus => best.filter(|_| run.is_at_rest()),
+        Strategy::Consensus => best.filter(|_| run.is_ranked()),
     };
     if std::mem::replace(&mut run.leader, leader) == leader {
         return;

@@ -61,8 +61,10 @@ fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Proble
         rested: None,
         routes: ids.take(plan.lanes.len()).map(Route::new).collect(),
         baseline: Measures { complete: nothing_to_measure, ..Measures::default() },
+        bouts: Vec::new(),
         leader: None,
         nominated: false,
+        stopped: false,
         landing: None,
         refusal: None,
         end: None,
@@ -79,6 +81,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
     {
         return Err(Problem::new(format!("{} is landing", landing.route)));
     }
+    let was_stopped = order == Order::Stop;
     match order {
         Order::Send(id, text) => {
             let text = instruction(&text, "the follow-up")?;
@@ -108,6 +111,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         Order::Stop => stop(run, journal),
         Order::Approve(_) => unreachable!("approval is handled with the task's stage"),
     }
+    run.stopped = was_stopped;
     Ok(())
 }
 
@@ -200,7 +204,7 @@ fn stop(run: &mut Run, journal: &mut Journal) {
         landing::refuse(run, Problem::new("photofinish was stopped"), journal);
     }
     // Stopping the rivals must not hand the task to `--land`.
-    run.nominated |= !run.is_at_rest() && run.plan.land;
+    run.nominated |= !run.is_ranked() && run.plan.land;
     for route in run.routes.iter_mut().filter(|route| route.ending.is_none()) {
         if route.is_at_rest() {
             route.session = None;

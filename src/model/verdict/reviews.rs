@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::{Objections, Verdict};
-use crate::model::{Decision, Evidence, Route, Run};
+use crate::model::{Decision, Evidence, Report, Route, Run};
 
 /// A critic whose report is unreadable is asked once more.
 const MAX_ASKS: u8 = 2;
@@ -17,6 +17,10 @@ impl Run {
     ) -> ControlFlow<Verdict> {
         for critic in 0..self.plan.lane(route).critics.len() {
             let Some(review) = evidence.reviews.get(critic) else {
+                // It is shown the base's pictures too.
+                if !evidence.measures.shots.is_empty() {
+                    self.base_measures()?;
+                }
                 return Break(Verdict::Ask { critic, asked: 1 });
             };
             match &review.report {
@@ -36,10 +40,29 @@ impl Run {
                     };
                     objections.fail(&summary, &report.why);
                 }
-                Ok(_) => continue,
+                Ok(report) => match self.below_minimum(evidence, report) {
+                    Some(summary) => objections.fail(&summary, &summary),
+                    None => continue,
+                },
             }
-            break;
+            return Continue(());
+        }
+        if self.plan.rubric.minimum.is_some() && self.plan.rubric.score(evidence).is_none() {
+            objections.flag("the rubric has a minimum, but no critic scored its screenshots");
         }
         Continue(())
+    }
+
+    fn below_minimum(&self, evidence: &Evidence, report: &Report) -> Option<String> {
+        let (rubric, shots) = (&self.plan.rubric, &evidence.measures.shots);
+        let (minimum, worst) = (rubric.minimum?, rubric.worst(report, shots.len())?);
+        let (shot, points) = (&shots[worst.shot - 1], worst.total());
+        (points < minimum).then(|| {
+            let (page, viewport, short) =
+                (&shot.page, shot.viewport, rubric.shortfalls(worst).join("; "));
+            format!(
+                "{page} at {viewport} scores {points} on the rubric, and needs {minimum}: {short}"
+            )
+        })
     }
 }

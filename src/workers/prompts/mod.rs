@@ -6,7 +6,9 @@ use minijinja::value::Serde;
 use serde_json::{Value, json};
 
 use super::process::excerpt;
-use crate::model::{Breach, FollowUp, Measures, Outcome, RouteId, Run, Task, plain};
+use crate::model::{
+    Breach, FollowUp, Measures, Outcome, Question, RouteId, Run, Shot, Task, plain,
+};
 
 /// A builder that is blocked writes its question here, at the top of its worktree. A file works
 /// inside every agent's sandbox, and no echo of a prompt can be taken for one.
@@ -32,10 +34,15 @@ fn for_builder(task: &Task, id: RouteId, continued: bool) -> Result<String> {
     let failure = route.last_failure().map(|attempt| {
         let evidence = route.evidence.as_ref().filter(|evidence| evidence.tree == attempt.tree);
         let reports = evidence.iter().flat_map(|e| &e.reviews).flat_map(|review| &review.report);
+        let (rubric, shots) = (&run.plan.rubric, evidence.map_or(0, |e| e.measures.shots.len()));
+        let worst = reports.clone().filter_map(|report| rubric.worst(report, shots));
+        let too_low =
+            worst.filter(|marks| rubric.minimum.is_some_and(|least| marks.total() < least));
         let reports = reports.filter(|report| report.costs_a_round());
         json!({
             "summary": attempt.summary,
             "measures": evidence.map(|evidence| measures(run, &evidence.measures)),
+            "shortfalls": Vec::from_iter(too_low.flat_map(|marks| rubric.shortfalls(marks))),
             "reports": Vec::from_iter(reports),
         })
     });
@@ -60,18 +67,31 @@ fn for_builder(task: &Task, id: RouteId, continued: bool) -> Result<String> {
 pub fn critic(task: &Task, id: RouteId, index: usize, patch: &str) -> Result<String> {
     let (run, route) = task.route(id)?;
     let evidence = route.current_evidence().context("there is no evidence to review")?;
+    let asks = run.plan.lane(route).critics.get(index).map(|critic| critic.asks);
+    let is_visual = asks.is_some_and(Question::is_visual) && !evidence.measures.shots.is_empty();
     let values = json!({
         "spec": task.spec.text,
         "instructions": Vec::from_iter(route.instructions().map(|each| &each.text)),
         "included": run.plan.prompts.included,
         "earlier": route.earlier_concerns(index),
         "breaches": Vec::from_iter(evidence.inspection.iter().flat_map(|each| &each.breaches).map(Breach::sentence)),
-        "asks": run.plan.lane(route).critics.get(index).map(|critic| critic.asks),
+        "asks": asks,
+        "rubric": is_visual.then_some(&run.plan.rubric.criteria),
+        "base_shots": is_visual.then_some(&run.baseline.shots),
         "diff": excerpt(patch, DIFF_BYTES),
         "measures": measures(run, &evidence.measures),
         "unreadable": evidence.reviews.get(index).and_then(|review| review.report.as_ref().err()),
     });
     render(include_str!("critic.md"), run.plan.prompts.critic.as_deref(), values)
+}
+
+/// Two changes, each with its diff and pictures, and nothing that tells whose they are.
+pub fn comparison(task: &Task, candidates: [(&str, &[Shot]); 2]) -> Result<String> {
+    let candidates = candidates
+        .map(|(patch, shots)| json!({"diff": excerpt(patch, DIFF_BYTES / 2), "shots": shots}));
+    let included = task.run().map(|run| &run.plan.prompts.included);
+    let values = json!({"spec": task.spec.text, "included": included, "candidates": candidates});
+    render(include_str!("comparison.md"), None, values)
 }
 
 fn measures(run: &Run, measures: &Measures) -> Value {

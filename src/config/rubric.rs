@@ -1,0 +1,41 @@
+//! The `[rubric]` settings.
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::settings::Settings;
+use crate::model::{Problem, Rubric};
+
+/// A critic scores each of them for each screenshot.
+const MAX_CRITERIA: usize = 50;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RubricEntry {
+    criteria: Option<Spanned<Vec<String>>>,
+    minimum: Option<Spanned<u32>>,
+}
+
+impl Settings {
+    pub fn rubric(&self) -> Result<Rubric, Problem> {
+        let mut rubric = Rubric::default();
+        if let Some((file, criteria)) = self.find(|content| content.rubric.criteria.as_ref()) {
+            if !(1..=MAX_CRITERIA).contains(&criteria.get_ref().len()) {
+                return Err(file.problem(
+                    criteria.span(),
+                    format!("a rubric has 1 to {MAX_CRITERIA} criteria"),
+                ));
+            }
+            rubric.criteria.clone_from(criteria.get_ref());
+        }
+        if let Some((file, minimum)) = self.find(|content| content.rubric.minimum.as_ref()) {
+            if *minimum.get_ref() > rubric.full_marks() {
+                let what =
+                    format!("the minimum is above the rubric's {} points", rubric.full_marks());
+                return Err(file.problem(minimum.span(), what));
+            }
+            rubric.minimum = Some(*minimum.get_ref());
+        }
+        Ok(rubric)
+    }
+}
