@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ratatui_textarea::{Key, TextArea, WrapMode};
 use terminput::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::model::{Entry, Problem, RouteId, plain};
+use crate::model::{Entry, Problem, RouteId, TreeId, plain};
 use crate::protocol::screen::Input;
 
 pub enum Layer {
@@ -32,8 +32,15 @@ pub struct Pager {
 }
 
 pub enum Content {
-    Logs { logs: Vec<Log>, shown: usize, lines: Option<Result<Vec<String>, Problem>> },
+    Logs {
+        logs: Vec<Log>,
+        shown: usize,
+        lines: Option<Result<Vec<String>, Problem>>,
+    },
     Ledger(Vec<Entry>),
+    /// What a route changed in existing tests, in the tree that it had when this was opened.
+    TestChanges(RouteId, TreeId),
+    Matrix,
 }
 
 pub struct Log {

@@ -4,6 +4,7 @@ mod accept;
 mod add;
 mod approve;
 mod check;
+mod cross;
 mod demo;
 mod diff;
 mod doctor;
@@ -79,6 +80,8 @@ enum InProject {
     Send(send::Args),
     /// Run a route's checks again
     Check(check::Args),
+    /// Run each route's new tests on the other routes' code, and print the matrix
+    Cross(cross::Args),
     /// Make one of a task's gates advisory
     Waive(waive::Args),
     /// Print a route's changes to existing tests, old beside new, and accept them
@@ -137,6 +140,7 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Diff(args) => diff::run(&project, args).await,
         InProject::Send(args) => send::run(&project, args).await,
         InProject::Check(args) => check::run(&project, args).await,
+        InProject::Cross(args) => cross::run(&project, args).await,
         InProject::Waive(args) => waive::run(&project, args).await,
         InProject::Accept(args) => accept::run(&project, args).await,
         InProject::Kill(args) => kill::run(&project, args).await,

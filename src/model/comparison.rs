@@ -159,6 +159,11 @@ impl Run {
             });
         }
         row("compared", Cell::none(), &|route| self.compared_cell(route));
+        row("others' tests", Cell::none(), &|route| match self.exposed(route.id) {
+            None => Cell::none(),
+            Some(0) => Cell::new("✓ none fails", Tone::Good),
+            Some(failures) => Cell::new(format!("✗ {}", count(failures, "failure")), Tone::Bad),
+        });
         row("change", Cell::none(), &|route| {
             route.snapshot.as_ref().map_or_else(Cell::none, |s| Cell::new(s.stat, Tone::Plain))
         });

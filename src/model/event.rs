@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentEvent, Answer, Candidate, Inspection, Measurement, Place, Plan, Problem, Review, RouteId,
-    Snapshot, Timestamp, TreeId,
+    AgentEvent, Answer, Candidate, Crossed, Inspection, Measurement, Place, Plan, Problem, Review,
+    RouteId, Snapshot, Timestamp, TreeId,
 };
 
 /// A person's decision. It may be refused.
@@ -22,6 +22,8 @@ pub enum Order {
     Waive(String),
     /// Accept the route's changes to existing tests, as they are in this tree.
     Accept(RouteId, TreeId),
+    /// Run each route's new tests on the code of the others.
+    CrossTest,
     Kill(RouteId),
     Restore(RouteId),
     Pick(Pick),
@@ -55,6 +57,7 @@ pub enum Event {
     Inspected(Inspection),
     Measured(Measurement),
     Reviewed(Review),
+    Crossed(Vec<Crossed>),
     Compared(Result<Answer, String>),
     Retired {
         removed: bool,

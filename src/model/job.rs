@@ -58,6 +58,8 @@ pub enum Duty {
     },
     /// Ask the critic to compare this route with the one of that index and ticket, in this order.
     Compare(u8, Ticket),
+    /// Run the new tests of the route of that index on this one's code.
+    Cross(u8),
     /// Save the work while the agent still lives.
     Save,
     /// Save it again once every process is gone, and perhaps remove the worktree.
@@ -106,6 +108,8 @@ impl Task {
         jobs.extend(run.pending_bouts().into_iter().take(BOUTS_AT_ONCE).map(|(first, second)| {
             Job::Route(first.id, Duty::Compare(second.id.index, second.ticket), first.ticket)
         }));
+        let trials = run.trials.iter().filter(|trial| trial.results.is_none());
+        jobs.extend(trials.map(|t| Job::Route(t.subject, Duty::Cross(t.author.index), t.ticket)));
         jobs.extend(run.unsent.iter().copied().map(Job::Alert));
         jobs
     }

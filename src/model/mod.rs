@@ -35,6 +35,7 @@ mod task;
 mod testing;
 mod text;
 mod usage;
+mod trial;
 mod verdict;
 
 pub use agent::*;
@@ -68,4 +69,5 @@ pub use task::*;
 pub use testing::*;
 pub use text::*;
 pub use usage::*;
+pub use trial::*;
 pub use verdict::*;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Alert, Bout, CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId,
-    RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
+    RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp, Trial,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,11 +38,13 @@ pub struct Run {
     pub baseline: Measures,
     /// The critic's comparisons of ready routes.
     pub bouts: Vec<Bout>,
+    /// Runs of one route's new tests on another's code, which a person asked for.
+    pub trials: Vec<Trial>,
     /// A nomination. Only a pick lands it.
     pub leader: Option<RouteId>,
     /// There has been a leader. The first one ends a race and answers `--land`; later ones do not.
     pub nominated: bool,
-    /// The last order was to stop, so no comparison is begun.
+    /// The last order was to stop, so no comparison or trial goes on.
     pub stopped: bool,
     pub landing: Option<Landing>,
     /// Why the last landing was refused.

@@ -186,6 +186,14 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
             or_none(plan.setup.iter().map(|setup| line(setup, theme.text)).collect(), "none"),
         ),
         ("gates", or_none(gates.collect(), "none")),
+        (
+            "tests",
+            Vec::from_iter(
+                plan.tests
+                    .red_before_green
+                    .then(|| line("a new test must fail on the base", theme.text)),
+            ),
+        ),
         ("critics", or_none(critics, "no critic")),
         ("shots", or_none(shots.collect(), "none")),
         ("rounds", rounds),

@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use super::route::Subject;
 use super::text::{Text, cell, line, span, wrap};
-use super::words;
+use super::{testing, words};
 use crate::app::Theme;
 use crate::model::{Gate, GateResult, Outcome, RouteState, plain};
 
@@ -29,6 +29,9 @@ pub fn summary(subject: Subject) -> Text {
     let (passed, failed, all) = (count(GateResult::Pass), count(GateResult::Fail), results.len());
     let blocks =
         |(gate, result): (&Gate, &GateResult)| gate.required && *result == GateResult::Fail;
+    let inspection = route.current_evidence().and_then(|evidence| evidence.inspection.as_ref());
+    let is_doubted = run.awaiting_acceptance(route).is_some()
+        || inspection.is_some_and(|inspection| !inspection.breaches.is_empty());
     match route.current_evidence() {
         Some(evidence) if evidence.measures.failed_setup.is_some() => {
             line("✗ setup failed", theme.bad)
@@ -38,6 +41,7 @@ pub fn summary(subject: Subject) -> Text {
         _ if run.plan.gates.iter().zip(&results).any(blocks) => {
             line(format!("✗ {failed} failed"), theme.bad)
         }
+        _ if is_doubted => line(format!("▲ {passed}/{all}, in doubt"), theme.warning),
         _ if count(GateResult::Running) > 0 => line("running", theme.busy),
         _ if passed == all => line(format!("✓ {passed}/{all} pass"), theme.good),
         _ if passed + failed == 0 => line("not run", theme.muted),
@@ -56,7 +60,13 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         let tail = plain(&outcome.tail);
         let tail: Vec<_> = tail.lines().filter(|text| whole || !text.trim().is_empty()).collect();
         let skipped = if whole { 0 } else { tail.len().saturating_sub(TAIL_LINES) };
-        let mut rows = vec![line(format!("{name}: {}", outcome.exit), theme.bad)];
+        let failing = outcome.tests.iter().flat_map(|tests| {
+            testing::listed(&tests.failing, whole, theme, |test| {
+                vec![line(format!("✗ {test}"), theme.bad)]
+            })
+        });
+        let mut rows: Vec<_> = failing.collect();
+        rows.push(line(format!("{name}: {}", outcome.exit), theme.bad));
         for text in &tail[skipped..] {
             let text = Line::from(vec![span("▏ ", theme.border), span(text, theme.text)]);
             rows.extend(if whole { wrap(&text, width, 2) } else { vec![text] });
@@ -70,6 +80,8 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         let (state, outcome) = route.gate(index);
         let took = outcome.filter(|_| state != GateResult::Stale).map(|outcome| outcome.took);
         let notes = [
+            route.tests(index).filter(|_| took.is_some()).map(|tests| tests.counts.to_string()),
+            route.is_flaky(index).then(|| "flaky".into()),
             took.map(words::took),
             outcome
                 .filter(|o| state == GateResult::Stale && !o.passed())
@@ -88,6 +100,15 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         ));
         rows.push(row);
         let Some(outcome) = outcome.filter(|_| state != GateResult::Stale) else { continue };
+        if let Some(bases) = route.bases_tests(index) {
+            let counts =
+                bases.tests.as_ref().map(|tests| format!(" {}", tests.counts)).unwrap_or_default();
+            let (mark, colour) =
+                if bases.passed() { ("✓", theme.good) } else { ("✗", theme.bad) };
+            let mut row = Line::from(cell(Line::default(), widest.min(MAX_NAME_WIDTH) + 2));
+            row.push_span(span(format!("{mark} base's tests{counts}"), colour));
+            rows.push(row);
+        }
         if !outcome.wrote.is_empty() {
             let wrote = format!("▲ {} wrote {} (discarded)", gate.name, outcome.wrote.join(", "));
             details.extend(wrap(&line(wrote, theme.warning), width, 2));
@@ -96,6 +117,7 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
             details.extend(output(&gate.name, outcome));
         }
     }
+    rows.extend(testing::standing(subject, width, whole));
     if let Some(inspection) = evidence.inspection.as_ref().filter(|_| !subject.is_stale()) {
         for breach in &inspection.breaches {
             rows.extend(wrap(&line(format!("▲ {}", breach.sentence()), theme.warning), width, 2));

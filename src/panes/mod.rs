@@ -20,6 +20,7 @@ mod pager;
 mod route;
 mod shot;
 mod terminal;
+mod testing;
 mod text;
 mod words;
 

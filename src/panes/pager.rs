@@ -1,4 +1,4 @@
-//! A whole log, or a task's ledger.
+//! A long text that fills the screen: a log, the ledger, changed tests or their matrix.
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -6,8 +6,9 @@ use ratatui::text::Line;
 
 use super::canvas::{Canvas, Region, Target, last_top, take};
 use super::text::{Text, cell, line, span, wrap};
-use super::words;
+use super::{testing, words};
 use crate::app::Theme;
+use crate::app::commands::Action;
 use crate::app::layer::{Content, Pager};
 use crate::app::open::Open;
 use crate::model::{Actor, Entry, Timestamp, clock, count, one_line};
@@ -26,6 +27,23 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, pager: &Pager) {
             let inside = canvas.frame(area, theme.accent, strong("Ledger"), note);
             let rows = |at: usize| entry(&entries[at], since, inside.width.into(), theme);
             body(canvas, inside, pager.top, entries.len(), &rows);
+        }
+        Content::TestChanges(route, tree) => {
+            let title = strong(&format!("What {route} changed in the tests"));
+            let key = Line::from(
+                words::hint(Action::Accept.key(), "accepts this content", theme).to_vec(),
+            );
+            let inside = canvas.frame(area, theme.accent, title, key);
+            let rows = open
+                .run()
+                .map(|run| testing::changes(run, *route, tree, inside.width.into(), theme));
+            sheet(canvas, inside, pager.top, &rows.unwrap_or_default());
+        }
+        Content::Matrix => {
+            let title = strong("Each route's new tests on the others' code");
+            let inside = canvas.frame(area, theme.accent, title, Line::default());
+            let rows = open.run().map(|run| testing::matrix(run, inside.width.into(), theme));
+            sheet(canvas, inside, pager.top, &rows.unwrap_or_default());
         }
         Content::Logs { logs, shown, lines } => {
             // Tabs before the shown one are dropped until it is in view.
@@ -54,6 +72,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, pager: &Pager) {
             }
         }
     }
+}
+
+fn sheet(canvas: &mut Canvas, area: Rect, top: Option<usize>, rows: &[Text]) {
+    body(canvas, area, top, rows.len(), &|at| vec![rows[at].clone()]);
 }
 
 /// Lays out only the items that are in view.

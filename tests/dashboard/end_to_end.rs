@@ -152,3 +152,32 @@ fn the_demo_lands_its_winner_in_five_keys() {
     window.press("q");
     assert!(window.exits());
 }
+
+#[test]
+fn a_changed_expectation_is_shown_and_accepted_and_its_test_exposes_a_rival() {
+    let scratch = Scratch::new();
+    let gate = r#"[[gates]]
+        name = "test"
+        run = 'n=0 s=0; for t in tests/*; do n=$((n+1)); sh $t || { s=1; printf "not "; }; echo "ok $n - ${t#*/}"; done; echo 1..$n; exit $s'"#;
+    let changer = "echo 42 > answer.txt; sed -i.old s/41/42/ tests/answer.sh; rm tests/*.old";
+    let adder = "echo hi > greeting.txt; echo 'grep -q hi greeting.txt' > tests/greets.sh";
+    scratch.configure(gate, &[("changer", changer), ("adder", adder)]);
+    scratch.write("tests/answer.sh", "grep -qx 41 answer.txt\n");
+    scratch.commit("Add a test");
+    scratch.start("changer,adder", &[]);
+    scratch.wait("1");
+
+    let window = Window::open(&scratch, LARGE, &["open", "1"]);
+    window.sees("FLAGGED").sees("✗ base's tests 0/1").sees("+ greets.sh fails on the base");
+    window.press("1A").sees("What 1a changed in the tests");
+    let is_beside = |row: &str| row.contains("grep -qx 41") && row.contains("│ grep -qx 42");
+    assert!(window.text().lines().any(is_beside), "{}", window.text());
+    window.press("A").sees("accepted:");
+    assert_eq!(scratch.route("1a")["state"], "ready");
+
+    window.press("m").until("the matrix", |window| {
+        window.text().lines().any(|row| {
+            row.contains("greets.sh") && row.contains("✗ fail") && row.contains("its own")
+        })
+    });
+}

@@ -173,6 +173,7 @@ impl World {
             Duty::Compare(..) => {
                 vec![Event::Compared(Answer::parse(if good { "PREFER: A" } else { "PREFER: B" }))]
             }
+            Duty::Cross(_) => vec![Event::Crossed(Vec::new())],
             Duty::Commit => {
                 let candidate =
                     Candidate { parent: CommitId::new("a"), commit: CommitId::new("b") };

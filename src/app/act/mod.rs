@@ -102,6 +102,8 @@ impl App {
             Action::Pick => self.pick(),
             Action::Feedback => self.feedback(),
             Action::Check => self.check(),
+            Action::Accept => self.accept(),
+            Action::Matrix => self.cross_test(),
             Action::Waive => self.waive(),
             Action::CloseTask | Action::Decline => self.close_task(),
             Action::Approve => self.approve(),

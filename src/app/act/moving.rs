@@ -163,6 +163,19 @@ fn logs_of(run: &Run, route: &Route) -> Vec<(Kind, Log)> {
         let stale = if route.current_evidence().is_some() { "" } else { " stale" };
         let owner = format!("{}{stale}", route.id);
         logs = commands(&owner, &evidence.measures);
+        for (index, gate) in run.plan.gates.iter().enumerate() {
+            logs.extend(route.bases_tests(index).map(|outcome| {
+                let name = format!("{owner} {} with the base's tests", gate.name);
+                let kind = if outcome.passed() { Kind::Pass } else { Kind::Failure };
+                (kind, Log { name, path: outcome.log.clone() })
+            }));
+        }
+        logs.extend(run.test_doubts(route).and(route.audit()).map(|audit| {
+            (
+                Kind::Failure,
+                Log { name: format!("{owner} changed tests"), path: audit.record.clone() },
+            )
+        }));
         logs.extend(evidence.reviews.iter().map(|review| {
             (Kind::Critic, Log { name: format!("{owner} critic"), path: review.log.clone() })
         }));

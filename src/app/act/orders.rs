@@ -1,7 +1,7 @@
 //! The actions that decide something: they end in an order to the supervisor.
 
 use crate::app::commands::Action;
-use crate::app::layer::{Blank, Confirm, Field, Layer, Purpose};
+use crate::app::layer::{Blank, Confirm, Content, Field, Layer, Pager, Purpose};
 use crate::app::open::{Approval, Kill};
 use crate::app::{App, Call};
 use crate::config::Proposal;
@@ -79,6 +79,33 @@ impl App {
             return self.note("No required gate fails on the base");
         };
         self.order(Order::Waive(name));
+    }
+
+    /// Shows what there is to accept, and accepts it only where it is shown.
+    pub(super) fn accept(&mut self) {
+        if let Some(Pager { content: Content::TestChanges(route, tree), .. }) = self.pager() {
+            let order = Order::Accept(*route, tree.clone());
+            self.layers.pop();
+            return self.order(order);
+        }
+        let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let Some(tree) = run.awaiting_acceptance(route).and(route.tree()).cloned() else {
+            return self.note(format!("{} has nothing to accept", route.id));
+        };
+        self.show_from_top(Content::TestChanges(route.id, tree));
+    }
+
+    pub(super) fn cross_test(&mut self) {
+        if self.open.as_ref().and_then(|open| open.run()).is_some_and(|run| run.end.is_none()) {
+            self.order(Order::CrossTest);
+        }
+        self.show_from_top(Content::Matrix);
+    }
+
+    fn show_from_top(&mut self, content: Content) {
+        self.search = None;
+        self.layers.retain(|layer| !matches!(layer, Layer::Pager(_)));
+        self.layers.push(Layer::Pager(Pager { content, top: Some(0) }));
     }
 
     pub(super) fn close_task(&mut self) {

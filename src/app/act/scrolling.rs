@@ -116,6 +116,7 @@ impl App {
                 Content::Logs { lines, .. } => {
                     lines.iter().flatten().flatten().map(|line| matches(line)).collect()
                 }
+                Content::TestChanges(..) | Content::Matrix => Vec::new(),
                 Content::Ledger(entries) => {
                     entries.iter().map(|e| matches(&e.kind) || matches(&e.detail)).collect()
                 }

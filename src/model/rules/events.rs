@@ -1,7 +1,7 @@
 //! What jobs' reports do to a run.
 
 use super::notes::note_measurement;
-use super::{bouts, landing, turns};
+use super::{bouts, landing, trials, turns};
 use crate::model::{
     Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan, Problem,
     Route, RouteId, Run, Snapshot,
@@ -35,6 +35,14 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
                 _ => return,
             };
             bouts::record(run, [first, RouteId { index, ..first }], answer, journal);
+        }
+        (Job::Route(subject, Duty::Cross(index), _), event) => {
+            let results = match event {
+                Event::Crossed(results) => Ok(results),
+                Event::Broke(problem) => Err(problem.what),
+                _ => return,
+            };
+            trials::record(run, (RouteId { index, ..subject }, subject), results, journal);
         }
         (Job::Route(..), Event::Committed(candidate)) => landing::hold(run, candidate),
         (Job::Route(..), Event::Advanced) => landing::finish(run, journal),

@@ -9,6 +9,7 @@ mod landing;
 mod moves;
 mod notes;
 mod orders;
+mod trials;
 mod turns;
 mod twins;
 
@@ -68,6 +69,7 @@ impl Task {
                 matches!(route.phase, Phase::Preparing(_) | Phase::Working | Phase::Checking(..));
             route.busy.set(busy, journal.now);
         }
+        trials::drop_overtaken(run);
         alerts::raise(run, self.id);
         run.rested = run.is_ranked().then(|| run.rested.unwrap_or(journal.now));
     }

@@ -1,6 +1,6 @@
 //! What a person's orders do, and when they are refused.
 
-use super::{accept, landing};
+use super::{accept, landing, trials};
 use crate::model::{
     Cause, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase, Plan,
     Problem, Route, RouteId, Run, Stage, Task, instruction, one_line,
@@ -41,7 +41,7 @@ impl Order {
             Self::Send(id, _) | Self::Check(id) | Self::Kill(id) | Self::Restore(id) => Some(*id),
             Self::Accept(id, _) => Some(*id),
             Self::Pick(pick) => Some(pick.route),
-            Self::Approve(_) | Self::Waive(_) | Self::Close | Self::Stop => None,
+            Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Close | Self::Stop => None,
         }
     }
 }
@@ -62,6 +62,7 @@ fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Proble
         routes: ids.take(plan.lanes.len()).map(Route::new).collect(),
         baseline: Measures { complete: nothing_to_measure, ..Measures::default() },
         bouts: Vec::new(),
+        trials: Vec::new(),
         leader: None,
         nominated: false,
         stopped: false,
@@ -90,6 +91,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         Order::Check(id) => check(run.open_route(id)?, journal)?,
         Order::Waive(name) => waive(run, &name, journal)?,
         Order::Accept(id, tree) => accept::accept(run, id, &tree, journal)?,
+        Order::CrossTest => trials::begin(run, journal)?,
         Order::Kill(id) => {
             let route = run.route_mut(id);
             if !route.is_over() && route.ending.is_none() {

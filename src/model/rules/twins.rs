@@ -24,6 +24,8 @@ pub(super) fn share(run: &mut Run, index: usize, journal: &mut Journal) {
         is_checked && other.ending.is_none()
     };
     let finished = twins().find(|twin| twin.1.measures.complete && !is_at_it(twin));
+    // A flake is one whichever of the two met it.
+    let rolls = finished.map(|(twin, _)| twin.rolls.clone()).unwrap_or_default();
     let (step, evidence) = match finished {
         Some((twin, evidence)) => {
             journal.note(
@@ -44,6 +46,7 @@ pub(super) fn share(run: &mut Run, index: usize, journal: &mut Journal) {
         None => (CheckStep::Share, None),
     };
     let route = &mut run.routes[index];
+    route.rolls.extend(rolls);
     route.evidence = evidence.or(route.evidence.take());
     route.enter(Phase::Checking(Cause::Turn, step));
 }

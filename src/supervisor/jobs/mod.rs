@@ -5,6 +5,7 @@ mod agent;
 mod alert;
 mod audit;
 mod baseline;
+mod bout;
 mod context;
 mod inspect;
 mod land;
@@ -12,6 +13,7 @@ mod measure;
 mod proving;
 mod review;
 mod shots;
+mod trial;
 mod watch;
 mod workspace;
 
@@ -21,7 +23,7 @@ use anyhow::{Result, anyhow};
 use futures::FutureExt;
 
 pub use self::context::{Context, worktree};
-use crate::model::{Duty, Event, Job};
+use crate::model::{Duty, Event, Job, RouteId};
 
 pub async fn run(context: Context) {
     let outcome = AssertUnwindSafe(perform(&context)).catch_unwind().await;
@@ -49,6 +51,10 @@ async fn perform(context: &Context) -> Result<()> {
         Duty::Measure => measure::route(context, route).await,
         Duty::Review { critic, asked } => review::review(context, route, critic, asked).await,
         Duty::Retire { remove } => workspace::retire(context, route, remove).await,
+        Duty::Cross(index) => trial::cross_test(context, RouteId { index, ..route }, route).await,
+        Duty::Compare(index, _) => {
+            bout::compare(context, [route, RouteId { index, ..route }]).await
+        }
         Duty::Commit => land::commit(context, route).await,
         Duty::Advance => land::advance(context, route).await,
     }

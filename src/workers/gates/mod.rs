@@ -1,5 +1,6 @@
 //! What gates need besides a shell: their output read, and their definition told from the code.
 
+mod crossing;
 mod environment;
 mod manifests;
 mod outline;
@@ -11,6 +12,7 @@ mod roles;
 mod scripts;
 mod survey;
 
+pub use crossing::cross;
 pub use environment::confine;
 pub use readiness::reset;
 pub use record::Record;

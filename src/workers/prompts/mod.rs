@@ -42,6 +42,7 @@ fn for_builder(task: &Task, id: RouteId, continued: bool) -> Result<String> {
         json!({
             "summary": attempt.summary,
             "measures": evidence.map(|evidence| measures(run, &evidence.measures)),
+            "test_objections": run.test_objections(route),
             "shortfalls": Vec::from_iter(too_low.flat_map(|marks| rubric.shortfalls(marks))),
             "reports": Vec::from_iter(reports),
         })
@@ -76,6 +77,7 @@ pub fn critic(task: &Task, id: RouteId, index: usize, patch: &str) -> Result<Str
         "earlier": route.earlier_concerns(index),
         "breaches": Vec::from_iter(evidence.inspection.iter().flat_map(|each| &each.breaches).map(Breach::sentence)),
         "asks": asks,
+        "test_objections": run.test_objections(route),
         "rubric": is_visual.then_some(&run.plan.rubric.criteria),
         "base_shots": is_visual.then_some(&run.baseline.shots),
         "diff": excerpt(patch, DIFF_BYTES),
