@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AgentEvent, Answer, Candidate, Crossed, Inspection, Measurement, Place, Plan, Problem, Review,
-    RouteId, Snapshot, Timestamp, TreeId,
+    RouteId, Snapshot, Timestamp, TreeId, Usage,
 };
 
 /// A person's decision. It may be refused.
@@ -58,7 +58,7 @@ pub enum Event {
     Measured(Measurement),
     Reviewed(Review),
     Crossed(Vec<Crossed>),
-    Compared(Result<Answer, String>),
+    Compared(Result<Answer, String>, Usage),
     Retired {
         removed: bool,
     },

@@ -5,8 +5,8 @@
 
 mod agent;
 mod alert;
-mod cli;
 mod bout;
+mod cli;
 mod comparison;
 mod diff;
 mod event;
@@ -34,14 +34,14 @@ mod take;
 mod task;
 mod testing;
 mod text;
-mod usage;
 mod trial;
+mod usage;
 mod verdict;
 
 pub use agent::*;
 pub use alert::*;
-pub use cli::*;
 pub use bout::*;
+pub use cli::*;
 pub use comparison::*;
 pub use diff::*;
 pub use event::*;
@@ -68,6 +68,6 @@ pub use take::*;
 pub use task::*;
 pub use testing::*;
 pub use text::*;
-pub use usage::*;
 pub use trial::*;
+pub use usage::*;
 pub use verdict::*;

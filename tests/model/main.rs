@@ -171,7 +171,10 @@ impl World {
                 vec![Event::Reviewed(Review { report, log: "log".into(), asked })]
             }
             Duty::Compare(..) => {
-                vec![Event::Compared(Answer::parse(if good { "PREFER: A" } else { "PREFER: B" }))]
+                vec![Event::Compared(
+                    Answer::parse(if good { "PREFER: A" } else { "PREFER: B" }),
+                    Usage::default(),
+                )]
             }
             Duty::Cross(_) => vec![Event::Crossed(Vec::new())],
             Duty::Commit => {

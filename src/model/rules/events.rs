@@ -30,7 +30,12 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
         (Job::Route(id, ..), Event::Agent(event)) => turns::observe(run, id, event, journal),
         (Job::Route(first, Duty::Compare(index, _), _), event) => {
             let answer = match event {
-                Event::Compared(answer) => answer,
+                Event::Compared(answer, usage) => {
+                    // Each route is shown first as often as its rival, so this is a fair share.
+                    let talk = &mut run.route_mut(first).talk;
+                    talk.critics_usage = talk.critics_usage + usage;
+                    answer
+                }
                 Event::Broke(problem) => Err(problem.what),
                 _ => return,
             };

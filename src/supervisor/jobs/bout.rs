@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 
 use super::context::Context;
-use crate::model::{Answer, Event, Exit, Route, RouteId, Shot, Task};
-use crate::workers::agents::launch;
+use super::hearing::Hearing;
+use crate::model::{Answer, Event, Route, RouteId, Shot, Task, Usage};
+use crate::workers::agents::critic::Question;
 use crate::workers::git::Repo;
-use crate::workers::process::channel::Wiring;
 use crate::workers::prompts;
 
 pub async fn compare(context: &Context, pair: [RouteId; 2]) -> Result<()> {
@@ -20,32 +20,25 @@ pub async fn compare(context: &Context, pair: [RouteId; 2]) -> Result<()> {
     let checkout = context.hub.home.proving(&format!("review-{slot}"));
     // Not among a route's records, whose paths would name it.
     let records = context.hub.home.proving(&format!("review-{slot}.pair"));
-    let prompt_file = records.join("prompt.md");
+    let (repo, of, path, folder) =
+        (context.repo(run), task.clone(), checkout.clone(), records.clone());
+    let question = context.blocking(move || prepare(&repo, &of, pair, &path, &folder)).await?;
 
-    let (repo, of, path, file) =
-        (context.repo(run), task.clone(), checkout.clone(), prompt_file.clone());
-    let prepare = move || Ok(fs::write(file, prepare(&repo, &of, pair, &path, &records)?.0)?);
-    context.blocking(prepare).await?;
-
-    let env = context.hub.environment(task.id).for_agent(&critic.agent)?;
-    let env = context.child_env(env, None, &checkout, context.free_port()?);
-    let child =
-        context.capture(launch(&critic.agent, &prompt_file, &checkout, env), Wiring::Split)?;
-    let output = child.finish(critic.timeout).await?;
-    ensure!(output.exit == Exit::Code(0), "the critic failed ({})", output.exit);
-    context
-        .report(Event::Compared(Answer::parse(output.streams.first().map_or("", String::as_str))));
+    let hearing = Hearing { context, route: None, critic, checkout, records, question };
+    let mut used = Usage::default();
+    let answer = hearing.hold(|_, usage| used = used + usage.of_one_agent()).await?;
+    context.report(Event::Compared(answer.and_then(|text| Answer::parse(&text)), used));
     Ok(())
 }
 
-/// Checks the base out, and returns the prompt and the pictures, copied under neutral names.
+/// Checks the base out, and copies the pictures under neutral names.
 fn prepare(
     repo: &Repo,
     task: &Task,
     pair: [RouteId; 2],
     checkout: &Path,
     records: &Path,
-) -> Result<(String, Vec<Shot>)> {
+) -> Result<Question> {
     let (run, _) = task.route(pair[0])?;
     repo.prove(checkout, &run.plan.origin.base)?;
     repo.clear_ignored(checkout)?;
@@ -63,5 +56,6 @@ fn prepare(
     };
     let (a, b) = (candidate(task.route(pair[0])?.1, 'A')?, candidate(task.route(pair[1])?.1, 'B')?);
     let prompt = prompts::comparison(task, [(&a.0, &a.1), (&b.0, &b.1)])?;
-    Ok((prompt, [a.1, b.1].concat()))
+    let images = a.1.into_iter().chain(b.1).map(|shot| shot.file).collect();
+    Ok(Question { prompt, images, schema: Answer::schema() })
 }

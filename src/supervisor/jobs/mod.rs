@@ -7,6 +7,7 @@ mod audit;
 mod baseline;
 mod bout;
 mod context;
+mod hearing;
 mod inspect;
 mod land;
 mod measure;

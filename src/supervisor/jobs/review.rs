@@ -1,20 +1,12 @@
 //! Asks one critic about a route's snapshot.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::PathBuf;
-
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 
 use super::context::Context;
-use crate::model::{
-    Agent, AgentEvent, Critic, Event, Fault, FaultKind, Report, Review, Route, RouteId,
-};
-use crate::workers::agents::{Start, critic};
-use crate::workers::process::channel::Wiring;
+use super::hearing::Hearing;
+use crate::model::{AgentEvent, Event, Report, Review, RouteId};
+use crate::workers::agents::critic::Question;
 use crate::workers::prompts;
-
-const LOG: &str = "report.log";
 
 pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> Result<()> {
     let task = context.task()?;
@@ -36,20 +28,17 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     };
     let prompt = context.blocking(prepare).await?;
 
-    let hearing = Hearing { context, route, index, critic, checkout, records, prompt };
-    let (mut agent, mut answer) = (&critic.agent, hearing.ask(&critic.agent, false).await?);
-    if let (Err(_), Some(fallback)) = (&answer, &critic.fallback) {
-        (agent, answer) = (fallback, hearing.ask(fallback, true).await?);
-    }
-    // Asking again would meet the same cause.
-    if let Some(fault) = answer.as_ref().err().filter(|fault| fault.kind != FaultKind::Error) {
-        let login = agent.login().filter(|_| fault.kind == FaultKind::Login);
-        bail!("critic {agent}: {fault}{}", login.map(|how| format!("; {how}")).unwrap_or_default());
-    }
-    let log = hearing.records.join(LOG);
+    let own = route.current_evidence().map_or(&[][..], |evidence| &evidence.measures.shots);
+    let before = run.baseline.shots.iter().filter(|_| critic.asks.is_visual() && !own.is_empty());
+    let images = own.iter().chain(before).map(|shot| shot.file.clone()).collect();
+    let question = Question { prompt, images, schema: Report::schema() };
+    let hearing = Hearing { context, route: Some(route), critic, checkout, records, question };
+    let judged = |fallback, usage| {
+        context.report(Event::Agent(AgentEvent::Judged { critic: index, fallback, usage }));
+    };
+    let (answer, log) = (hearing.hold(judged).await?, hearing.log());
     let (repo, earlier) = (context.repo(run), route.earlier_concerns(index).to_vec());
     let review = context.blocking(move || {
-        let answer = answer.map_err(|fault| fault.detail);
         let mut report = answer.and_then(|text| Report::parse_review(&text, &earlier));
         if let Ok(report) = &mut report {
             repo.check_citations(&cited, &mut report.claims)?;
@@ -58,43 +47,4 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     });
     context.report(Event::Reviewed(review.await?));
     Ok(())
-}
-
-/// One question, which may be put to a critic and then to its fallback.
-struct Hearing<'a> {
-    context: &'a Context,
-    route: &'a Route,
-    index: usize,
-    critic: &'a Critic,
-    checkout: PathBuf,
-    records: PathBuf,
-    prompt: String,
-}
-
-impl Hearing<'_> {
-    async fn ask(&self, agent: &Agent, fallback: bool) -> Result<Result<String, Fault>> {
-        let Self { context, route, .. } = *self;
-        let env = context.hub.environment(route.id.task).for_agent(agent)?;
-        let env = context.child_env(env, Some(route), &self.checkout, context.free_port()?);
-        let shots = route.current_evidence().into_iter().flat_map(|it| &it.measures.shots);
-        let images: Vec<_> = shots.map(|shot| shot.file.clone()).collect();
-        let (own, prompt) = (agent.clone(), self.prompt.clone());
-        let (cwd, files) = (self.checkout.clone(), self.records.clone());
-        let launch = context.blocking(move || {
-            let prompt_file = &files.join("prompt.md");
-            let start = Start { agent: &own, prompt_file, cwd: &cwd, files: &files, env };
-            critic::launch(&start, &prompt, &images)
-        });
-        let child = context.capture(launch.await?, Wiring::Split)?;
-        let output = child.finish(self.critic.timeout).await?;
-        let (own, log) = (agent.clone(), self.records.join(LOG));
-        let read = context.blocking(move || {
-            let mut log = File::options().create(true).append(true).open(log)?;
-            log.write_all(output.streams.concat().as_bytes())?;
-            Ok(critic::outcome(&own, &output))
-        });
-        let (answer, usage) = read.await?;
-        context.report(Event::Agent(AgentEvent::Judged { critic: self.index, fallback, usage }));
-        Ok(answer)
-    }
 }

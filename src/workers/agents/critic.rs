@@ -8,14 +8,22 @@ use serde_json::Value;
 
 use super::template::Values;
 use super::{Start, message, records};
-use crate::model::{Agent, CriticMode, Exit, Fault, FaultKind, Program, Report, Usage, plain};
+use crate::model::{Agent, CriticMode, Exit, Fault, FaultKind, Program, Usage, plain};
 use crate::workers::process::{Launch, Output};
 
 /// A program says why it failed at the end, though a stack trace may follow.
 const ERROR_LINES: usize = 30;
 
+#[derive(Clone)]
+pub struct Question {
+    pub prompt: String,
+    pub images: Vec<PathBuf>,
+    /// Of the answer, for a program that takes one.
+    pub schema: Value,
+}
+
 /// Writes the prompt's file too.
-pub fn launch(start: &Start, prompt: &str, images: &[PathBuf]) -> Result<Launch> {
+pub fn launch(start: &Start, Question { prompt, images, schema }: &Question) -> Result<Launch> {
     let cli = match &start.agent.program {
         Program::Command(words) => {
             fs::write(start.prompt_file, prompt)?;
@@ -27,7 +35,7 @@ pub fn launch(start: &Start, prompt: &str, images: &[PathBuf]) -> Result<Launch>
     let mode = &cli.critic;
     let values = Values::new(cli, start.cwd, start.files)
         .with("model", start.agent.model.clone())
-        .with("schema", Report::schema().to_string());
+        .with("schema", schema.to_string());
     let mut args = values.arguments(mode.args.iter().chain(&mode.extra))?;
     let mut prompt = message(cli, prompt);
     for image in images {
