@@ -71,7 +71,15 @@ impl<'a> Catalogue<'a> {
             return Err(problem.hint("install it, or give its full path"));
         };
         // A relative path means the user's file. In a checkout it would mean the route's copy.
-        let path = if written.contains('/') { found.to_string_lossy() } else { written.into() };
+        // Nor does a child's `PATH` lead into the user's checkout or virtual environment.
+        let venv = self.env.get("VIRTUAL_ENV");
+        let is_users =
+            found.starts_with(self.checkout) || venv.is_some_and(|it| found.starts_with(it));
+        let path = if written.contains('/') || is_users {
+            found.to_string_lossy()
+        } else {
+            written.into()
+        };
         let own = self.variables(name, &definition)?;
         let program = match &entry.command {
             Some(words) => Program::Command([&[path.into()], &words[1..]].concat()),

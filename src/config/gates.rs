@@ -64,7 +64,8 @@ impl Settings {
         let mut paths = Vec::new();
         if let Some((file, patterns)) = self.find(|content| content.tests.paths.as_ref()) {
             for pattern in patterns {
-                if let Some(why) = fault(pattern.get_ref()) {
+                // As in gitignore, a pattern may be negated, and a slash ties it to the top.
+                if let Some(why) = fault(pattern.get_ref().trim_start_matches(['!', '/'])) {
                     return Err(file.problem(pattern.span(), format!("[tests] `paths` {why}")));
                 }
                 paths.push(pattern.get_ref().clone());

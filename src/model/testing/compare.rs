@@ -40,7 +40,11 @@ impl GateRuns<'_> {
         let mut doubts = Vec::new();
         if let Some((run, files)) = self.bases_tests.filter(|(run, _)| !run.passed) {
             let failing = run.report.failing();
-            doubts.extend(failing.filter(|name| !any_names(self.expected, name)).map(fails));
+            doubts.extend(
+                failing
+                    .filter(|name| !any_names(self.expected, name))
+                    .map(|name| Doubt::Fails(name.into())),
+            );
             if run.report.failing().next().is_none() {
                 doubts.push(Doubt::NeedsChanged(files.into()));
             }
@@ -103,10 +107,6 @@ impl GateRuns<'_> {
     }
 }
 
-fn fails(name: &str) -> Doubt {
-    Doubt::Fails(name.into())
-}
-
 pub fn any_names(written: &[String], reported: &str) -> bool {
     written.iter().any(|written| is_named(reported, written))
 }
@@ -139,9 +139,7 @@ impl GateRun {
     /// How the test `name` did in this run of the route's tests on the base's code. `base` is the
     /// same gate without the route's tests, and `own` the same gate with the route's code.
     pub fn on_base(&self, name: &str, base: &Self, own: &Self) -> OnBase {
-        let among = |names: &mut dyn Iterator<Item = &str>| {
-            Iterator::any(&mut { names }, |reported| is_named(reported, name))
-        };
+        let is_it = |reported| is_named(reported, name);
         let (report, counts) = (&self.report, self.report.counts);
         let is_new_break = report.broken.iter().any(|it| !base.report.broken.contains(it));
         if own.report.is_empty() {
@@ -151,11 +149,11 @@ impl GateRun {
                 (false, false) => OnBase::Unknown,
             };
         }
-        if among(&mut report.failing()) {
+        if report.failing().any(is_it) {
             OnBase::Fails
-        } else if own.report.names_all() && !among(&mut own.report.ran()) {
+        } else if own.report.names_all() && !own.report.ran().any(is_it) {
             OnBase::Unknown
-        } else if among(&mut report.named(TestStatus::Passed)) {
+        } else if report.named(TestStatus::Passed).any(is_it) {
             OnBase::Passes
         } else if self.passed {
             if report.names_all() { OnBase::Unknown } else { OnBase::Passes }

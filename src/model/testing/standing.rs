@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Audit, Doubt, Few, NewTest, TestChange, TestSummary};
-use crate::model::{Measurement, Outcome, Route, Run, TreeId, count};
+use crate::model::{Measurement, Outcome, Phase, Route, Run, TreeId, count};
 
 /// Far more than the rounds of one route produce; only a person's many edits reach it.
 const MAX_ROLLS: usize = 200;
@@ -114,7 +114,7 @@ impl Run {
     /// What the tests hold against a route, as Markdown for a critic's or a builder's prompt.
     pub fn test_objections(&self, route: &Route) -> Option<String> {
         // While the agent has the files again, it is the last round's evidence that it needs.
-        let judged = Route { phase: crate::model::Phase::Ready, ..route.clone() };
+        let judged = Route { phase: Phase::Ready, ..route.clone() };
         let doubts = self.awaiting_acceptance(&judged)?;
         let mut lines: Vec<_> = doubts.reasons.shown.iter().map(|it| format!("- {it}")).collect();
         if doubts.reasons.more() > 0 {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use sha2::Digest;
@@ -14,6 +14,7 @@ use crate::model::{
     Outcome, any_names, one_line, unmatched,
 };
 use crate::workers::gates::{Edits, Record, Survey, is_linter, survey};
+use crate::workers::git::Edit;
 
 /// How many files a reason names.
 const NAMED_FILES: usize = 3;
@@ -28,15 +29,11 @@ struct Green {
     bases_tests: Option<(Outcome, GateRun, String)>,
 }
 
-/// Says whether a path is one of the base's tests or settings that the route left alone.
-type IsUntouchedCheck = dyn Fn(&Path) -> bool + Send + Sync;
-
 struct Auditor<'a> {
     proving: &'a Proving<'a>,
     fork: &'a CommitId,
     commit: &'a CommitId,
     survey: Survey,
-    is_untouched_check: std::sync::Arc<IsUntouchedCheck>,
 }
 
 /// `outcomes` are those of the gates on `commit`.
@@ -47,15 +44,8 @@ pub async fn audit(
     outcomes: &[Outcome],
 ) -> Result<Audit> {
     let (run, from, to) = (proving.run.clone(), fork.clone(), commit.clone());
-    let (survey, definition, touched) =
-        proving.git(move |repo, _| survey(repo, &run, &from, &to)).await?;
-    let (repo, of) = (proving.repo.clone(), fork.clone());
-    let is_untouched_check = std::sync::Arc::new(move |path: &Path| {
-        definition.role(path).is_some()
-            && !touched.contains(path)
-            && repo.files(&of).is_ok_and(|base| base.id(path).is_some())
-    });
-    let auditor = Auditor { proving, fork, commit, survey, is_untouched_check };
+    let survey = proving.git(move |repo, _| survey(repo, &run, &from, &to)).await?;
+    let auditor = Auditor { proving, fork, commit, survey };
     let mut greens = auditor.greens(outcomes).await?;
     auditor.run_bases_tests(&mut greens).await?;
     let new_tests = auditor.run_new_tests(&greens).await?;
@@ -74,9 +64,9 @@ impl Auditor<'_> {
         }
         let on_base = baseline::gates(self.proving, self.fork).await?;
         for (index, outcome) in outcomes.iter().enumerate().filter(|(_, it)| it.passed()) {
-            let own = self.load(outcome).await?;
+            let own = self.load(outcome, &[]).await?;
             let base = match on_base.get(index) {
-                Some(outcome) => self.load(outcome).await?,
+                Some(outcome) => self.load(outcome, &self.survey.tests_back).await?,
                 None => GateRun::default(),
             };
             let runs_tests = !own.report.is_empty()
@@ -87,14 +77,16 @@ impl Auditor<'_> {
         Ok(greens)
     }
 
-    async fn load(&self, outcome: &Outcome) -> Result<GateRun> {
-        let (outcome, is_check) = (outcome.clone(), self.is_untouched_check.clone());
-        let load = move || {
-            let Record { report, mut written } = Record::of(&outcome)?;
-            written.retain(|path| is_check(Path::new(path)));
-            Ok(GateRun { passed: outcome.passed(), report, rewrote: written })
-        };
-        self.proving.context.blocking(load).await
+    /// `put_back` are the files that this run had from the base.
+    async fn load(&self, outcome: &Outcome, put_back: &[(PathBuf, Edit)]) -> Result<GateRun> {
+        let of = outcome.clone();
+        let Record { report, mut written } =
+            self.proving.context.blocking(move || Record::of(&of)).await?;
+        written.retain(|path| {
+            self.survey.untouched_checks.contains(Path::new(path))
+                || put_back.iter().any(|(own, edit)| own == Path::new(path) && *edit == Edit::Take)
+        });
+        Ok(GateRun { passed: outcome.passed(), report, rewrote: written })
     }
 
     async fn run_bases_tests(&self, greens: &mut [Green]) -> Result<()> {
@@ -113,10 +105,10 @@ impl Auditor<'_> {
             let Some(last) = greens.last().filter(|_| !edits.is_empty()) else { continue };
             let files = name_files(&edits);
             let outcomes =
-                self.run_mixed(name, [self.commit, self.fork], edits, last.index).await?;
+                self.run_mixed(name, [self.commit, self.fork], edits.clone(), last.index).await?;
             for green in greens {
                 let outcome = outcomes[green.index].clone();
-                let run = self.load(&outcome).await?;
+                let run = self.load(&outcome, &edits).await?;
                 green.bases_tests = Some((outcome, run, files.clone()));
             }
         }
@@ -146,7 +138,7 @@ impl Auditor<'_> {
             let outcomes = self.run_mixed("new-tests", trees, edits, last.index).await?;
             let mut runs = Vec::new();
             for green in greens {
-                let run = self.load(&outcomes[green.index]).await?;
+                let run = self.load(&outcomes[green.index], &[]).await?;
                 runs.push((run, green.base.clone(), green.own.clone()));
             }
             let judge = move |name: String| {
@@ -201,7 +193,10 @@ fn conclude(
     new_tests: Few<NewTest>,
     records: &Path,
 ) -> Result<Audit> {
-    let Survey { changes, mut digest, doubts, fates, .. } = survey;
+    let Survey { changes, mut digest, mut doubts, fates, unread_removals, .. } = survey;
+    if greens.iter().all(|green| green.base.report.is_empty()) {
+        doubts.extend(unread_removals);
+    }
     let mut gates = vec![GateAudit::default(); gate_names.len()];
     let mut lines: BTreeSet<_> = doubts.iter().map(Doubt::to_string).collect();
     for Green { index, base, own, bases_tests, .. } in greens {

@@ -8,7 +8,7 @@ use crate::model::{CommitId, Run, Snapshot};
 use crate::workers::git::{Edit, Repo};
 
 pub fn cross(repo: &Repo, run: &Run, author: &Snapshot, subject: &Snapshot) -> Result<CommitId> {
-    let (surveyed, ..) = survey(repo, run, &author.fork, &author.commit)?;
+    let surveyed = survey(repo, run, &author.fork, &author.commit)?;
     let (tests, code) = (repo.files(&author.commit)?, repo.files(&subject.commit)?);
     let mut edits = Vec::new();
     for (path, edit) in surveyed.tests_forward {
@@ -16,7 +16,7 @@ pub fn cross(repo: &Repo, run: &Run, author: &Snapshot, subject: &Snapshot) -> R
         let edit = match (edit, code.text(&path)?.zip(tests.text(&path)?)) {
             (Edit::Take, _) => Edit::Take,
             (Edit::Write(_), Some((host, donor))) => {
-                Edit::Write(graft(&Outline::new(&path, host), &Outline::new(&path, donor)))
+                Edit::Write(graft(&Outline::new(&path, host), &Outline::new(&path, donor), false))
             }
             (Edit::Write(_), None) => continue,
         };

@@ -1,6 +1,7 @@
 //! What gates need besides a shell: their output read, and their definition told from the code.
 
 mod crossing;
+mod definition;
 mod environment;
 mod manifests;
 mod outline;

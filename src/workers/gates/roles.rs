@@ -18,7 +18,7 @@ pub enum Role {
 
 const TESTS: &str = "test/ tests/ __tests__/ __mocks__/ e2e/ cypress/ *.test.* *.spec.* *.cy.* \
     test_*.py *_test.py test.py tests.py conftest.py *_test.go *_spec.rb *_test.rb spec_helper.rb \
-    *_test.exs *.bats test.js test.mjs tests.js tests.rs *_tests.rs *_test.rs setupTests.* \
+    *_test.exs *.bats test.js test.mjs tests.js tests.rs setupTests.* \
     jest.setup.* vitest.setup.* test-setup.*";
 
 const DATA: &str = "__snapshots__/ __fixtures__/ fixtures/ testdata/ test-data/ *.snap *.ambr \
@@ -54,25 +54,27 @@ impl Patterns {
     }
 }
 
-pub struct Roles([(Patterns, Role); 3]);
+pub struct Roles {
+    lists: [(Patterns, Role); 3],
+    /// What the settings say is the product, whatever its name.
+    pub exceptions: Patterns,
+}
 
 impl Roles {
-    /// `more` is `[tests] paths`, where a `!` takes a path out.
+    /// `more` is `[tests] paths`, where a `!` marks an exception.
     pub fn new(more: &[String]) -> Self {
-        let list = |known: &'static str, more: &mut dyn Iterator<Item = &String>| {
-            let more: Vec<_> = more.map(String::as_str).collect();
-            Patterns::new(known.split(' ').chain(more))
-        };
-        let exceptions = || more.iter().filter(|pattern| pattern.starts_with('!'));
-        Self([
-            (list(SETTINGS, &mut exceptions()), Role::Settings),
-            (list(DATA, &mut exceptions()), Role::Data),
-            (list(TESTS, &mut more.iter()), Role::Test),
-        ])
+        let more = || more.iter().map(String::as_str);
+        let tests = TESTS.split(' ').chain(more().filter(|it| !it.starts_with('!')));
+        let lists = [
+            (Patterns::new(SETTINGS.split(' ')), Role::Settings),
+            (Patterns::new(DATA.split(' ')), Role::Data),
+            (Patterns::new(tests), Role::Test),
+        ];
+        Self { lists, exceptions: Patterns::new(more().filter_map(|it| it.strip_prefix('!'))) }
     }
 
     pub fn of(&self, path: &Path) -> Option<Role> {
-        self.0.iter().find(|(patterns, _)| patterns.matches(path)).map(|(_, role)| *role)
+        self.lists.iter().find(|(patterns, _)| patterns.matches(path)).map(|(_, role)| *role)
     }
 }
 

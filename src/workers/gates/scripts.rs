@@ -41,13 +41,15 @@ impl Reach {
             }
         }
         let mut reach = Self::default();
-        // Each text, the folder that it stands in, and whether it is a command line of its own.
+        // Each text, the folder that it stands in, and whether it is commands and no script.
         let mut pending: Vec<_> =
             commands.into_iter().map(|line| (line.to_owned(), PathBuf::new(), true)).collect();
         while let Some((text, dir, is_command)) = pending.pop() {
             for path in reach.take_in(&text, &dir, is_command, files) {
                 if reach.files.insert(path.clone()) {
-                    pending.push((files.text(&path)?.unwrap_or_default(), folder(&path), false));
+                    let is_rules =
+                        RULE_FILES.iter().flat_map(|it| it.1).any(|it| path.ends_with(it));
+                    pending.push((files.text(&path)?.unwrap_or_default(), folder(&path), is_rules));
                 }
             }
             let run = scripts.extract_if(.., |(name, ..)| reach.runs_script(name));
@@ -80,26 +82,28 @@ impl Reach {
             found.extend(rules.flat_map(|name| dirs.iter().map(move |dir| dir.join(name))));
             // A slash is what is left of `$(dirname "$0")/` and the like.
             let paths = dirs.iter().filter_map(|dir| within(dir, word.trim_start_matches('/')));
-            found.extend(
-                paths.filter(|path| {
-                    is_script(path, sole == Some(word)) && files.entry(path).is_some()
-                }),
-            );
+            found.extend(paths.filter(|path| {
+                is_script(path, sole == Some(word), is_command || folder(path) == dir)
+                    && files.entry(path).is_some()
+            }));
         }
         found
     }
 }
 
 /// A command names the code under test too, and putting that back would undo the route's work. So
-/// a file counts only if it `is_all` that a command runs, or if its path says that it checks.
-fn is_script(path: &Path, is_all: bool) -> bool {
+/// a file counts only if it `is_all` that a command runs, or if its path says that it checks. A
+/// folder of tools says so if the file `is_near`: named by a command, or by a script beside it.
+fn is_script(path: &Path, is_all: bool, is_near: bool) -> bool {
     let path = path.to_string_lossy().to_lowercase();
     let is_code = pattern!(r"(?:^|/)[^./]+$|\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|mk|awk)$");
-    let is_product = pattern!(r"(?:^|/)(?:src|lib|app)/");
-    let checks = pattern!(
-        r"(?:^|[/_.-]|run)(?:tests?|checks?|lint|verify|gates?|ci)(?:$|[/_.-])|(?:^|/)(?:scripts?|tools|hack)/|\.mk$"
-    );
-    is_code.is_match(&path) && !is_product.is_match(&path) && (is_all || checks.is_match(&path))
+    let is_product = pattern!(r"(?:^|/)(?:src|lib|app)/|^(?:main|index|app|server|cli)\.");
+    let checks =
+        pattern!(r"(?:^|[/_.-]|run)(?:tests?|checks?|lint|verify|gates?|ci)(?:$|[/_.-])|\.mk$");
+    let is_tool = is_near && pattern!(r"(?:^|/)(?:scripts?|tools|hack)/").is_match(&path);
+    is_code.is_match(&path)
+        && !is_product.is_match(&path)
+        && (is_all || is_tool || checks.is_match(&path))
 }
 
 /// The files that a runner's settings name as its set-up.
@@ -110,7 +114,7 @@ pub fn named_setup_files(settings: &Path, files: &Files) -> Result<Vec<PathBuf>>
     Ok(names.filter_map(|name| within(&dir, name.as_str().trim_start_matches('/'))).collect())
 }
 
-/// A digest's worth of what, besides manifests, decides what a setup command installs.
+/// The object ids of what, besides manifests, decides what a setup command installs.
 pub fn setup_inputs(setup: &str, files: &Files) -> Result<String> {
     let mut inputs = Reach::of([setup, LIFECYCLE], &["package.json".into()], files)?.files;
     inputs.extend(["patches", ".pnpmfile.cjs"].map(PathBuf::from));

@@ -58,14 +58,11 @@ impl Files {
             .unwrap_or_default()
     }
 
-    /// The paths, at any depth, of the files with such a name. Installed packages are left out.
-    pub fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    /// The paths, at any depth, of the files that are wanted. Installed packages are left out.
+    pub fn find(&self, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", self.commit.as_str()];
         let mut paths = self.repo.store().git(list).paths()?;
-        paths.retain(|path| {
-            path.file_name().and_then(|name| name.to_str()).is_some_and(&is_wanted)
-                && !path.iter().any(|part| part == "node_modules")
-        });
+        paths.retain(|path| is_wanted(path) && !path.iter().any(|part| part == "node_modules"));
         Ok(paths)
     }
 }

@@ -25,6 +25,7 @@ mod submodules;
 mod vault;
 mod worktree;
 
+pub use generated::is_manifest;
 pub use inspect::{ChangedFile, Content};
 pub use live::DiffWatch;
 pub use mixing::{Edit, Files};

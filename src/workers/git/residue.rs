@@ -129,7 +129,7 @@ fn trim_cargo_target(target: &Path, own: &BTreeSet<String>) -> Result<()> {
             Some([folder]) => (true, folder == "build" || folder == ".fingerprint"),
             Some([_, unit, ..]) => (!is_own(unit), false),
             _ if metadata.is_dir() => (true, true),
-            _ => (path == "CACHEDIR.TAG" || path == ".gitignore", false),
+            _ => (is_named(path, "CACHEDIR.TAG .rustc_info.json"), false),
         };
         if !keep {
             files::remove(&target.join(path))?;
@@ -143,12 +143,14 @@ fn is_named(path: &Path, names: &str) -> bool {
 }
 
 fn is_cargo_target(folder: &Path) -> bool {
-    ["debug", "release"].iter().any(|it| folder.join(it).join(".cargo-lock").exists())
-        || folder.join(".rustc_info.json").exists()
+    [".rustc_info.json", "debug/.fingerprint"].iter().any(|mark| folder.join(mark).exists())
 }
 
+/// A mark can be planted, so it never makes a cache of dependencies.
 fn is_cache(path: &Path, metadata: &Metadata) -> bool {
-    let is_marked = || is_cargo_target(path) || path.join("CMakeCache.txt").exists();
+    let is_cmakes =
+        || path.join("CMakeCache.txt").exists() && path.with_file_name("CMakeLists.txt").exists();
+    let is_marked = || (is_cargo_target(path) || is_cmakes()) && !is_dependency(path);
     metadata.is_dir() && (is_named(path, CACHES) || is_marked())
 }
 

@@ -10,9 +10,10 @@ pub fn declared(extension: &str, text: &str) -> Vec<Declared> {
             pattern!(r"(?m)^[ \t]*((?:@.*\n[ \t]*)*(?:async +)?def) +(test\w*) *\("),
             pattern!(r"@[\w.]*\b(?:skip|xfail|expectedFailure)\b"),
         ),
-        "go" => {
-            (pattern!(r"(?m)^(func) +((?:Test|Fuzz|Example)\w*) *\("), pattern!(r"\{\s*\w+\.Skip"))
-        }
+        "go" => (
+            pattern!(r"(?m)^(func) +((?:Test|Fuzz|Example)\w*) *\((?:\)|\w+ \*testing\.[TF])"),
+            pattern!(r"\{\s*\w+\.Skip"),
+        ),
         "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => (
             pattern!(
                 r#"(?m)^[ \t]*(x?(?:it|test)(?:\.(?:skip|only|todo|concurrent|fails|failing))*)\(\s*(?:'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)"|`([^`\n]*)`)"#
@@ -26,8 +27,11 @@ pub fn declared(extension: &str, text: &str) -> Vec<Declared> {
         let (Some(start), Some(name)) = (found.get(1), found.iter().flatten().last()) else {
             continue;
         };
-        // What stands within a test is part of it.
-        if declared.last().is_some_and(|outer| start.start() < outer.span.end) {
+        // What stands within a test is part of it, and a pytest fixture is no test by any name.
+        if start.as_str().contains("fixture(")
+            || start.as_str().contains("fixture\n")
+            || declared.last().is_some_and(|outer| start.start() < outer.span.end)
+        {
             continue;
         }
         let margin = start.start() - found.get_match().start();

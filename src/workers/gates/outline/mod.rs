@@ -94,3 +94,80 @@ impl Outline {
         text + &self.text[done..]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn outline(path: &str, text: &str) -> Outline {
+        Outline::new(Path::new(path), text.into())
+    }
+
+    fn names(path: &str, text: &str) -> Vec<String> {
+        outline(path, text).declared.into_iter().map(|it| it.name).collect()
+    }
+
+    #[test]
+    fn what_only_looks_like_a_test_is_none() {
+        let go = "func TestMain(m *testing.M) {\n}\nfunc TestAdds(t *testing.T) {\n}\n";
+        assert_eq!(names("a_test.go", go), ["TestAdds"]);
+        let python = "@pytest.fixture\ndef test_client():\n    pass\ndef test_adds():\n    pass\n";
+        assert_eq!(names("test_a.py", python), ["test_adds"]);
+        let rust = "const A: &str = \"#[test] fn a() {}\";\n#[tokio::test] async fn adds() {}";
+        assert_eq!(names("a.rs", rust), ["adds"]);
+    }
+
+    #[test]
+    fn formatting_is_no_part_of_a_rust_body_but_a_space_in_a_string_is() {
+        let body = |text| outline("a.rs", text).declared.remove(0).body;
+        let plain = body("#[test] fn a() { f(\"x y\") }");
+        assert_eq!(body("#[test]\nfn b() {\n    // Why.\n    f(\n\"x y\",\n)\n}"), plain);
+        assert_ne!(body("#[test] fn a() { f(\"x  y\") }"), plain);
+    }
+
+    const PIECES: [&str; 20] = [
+        "#[test]",
+        "#[cfg(test)]",
+        "#!",
+        "#",
+        "fn a",
+        "mod m",
+        "{",
+        "}",
+        "(",
+        ")",
+        ";",
+        "\n",
+        "  ",
+        "/// ```",
+        "\"",
+        "'",
+        "é",
+        "def test_a(",
+        "it('a',",
+        "r#\"",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(4),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_text_panics_and_a_file_grafted_on_itself_is_unchanged(
+            pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..60),
+        ) {
+            let text = pieces.concat();
+            for outline in ["a.rs", "a.py", "a.js"].map(|path| outline(path, &text)) {
+                prop_assert!(outline.declared.iter().all(|it| !outline.quote(it).is_empty()));
+                prop_assert!(outline.support(false).len() <= text.len());
+                prop_assert_eq!(&graft(&outline, &outline, false), &text);
+            }
+        }
+    }
+}

@@ -148,16 +148,20 @@ fn doc_tests(text: &str) -> Vec<Declared> {
     declared.collect()
 }
 
-/// The code of `host` with the test-only items of `donor` in place of its own.
-pub fn graft(host: &Outline, donor: &Outline) -> String {
-    let mut pieces: Vec<(Range<usize>, String)> =
-        host.regions.iter().map(|(_, span)| (span.clone(), String::new())).collect();
-    for (module, span) in &donor.regions {
+/// The code of `host` with the test-only items of `donor` in place of its own. With `keep_mods`, the
+/// `mod` lines that lead to other files stay the host's.
+pub fn graft(host: &Outline, donor: &Outline, keep_mods: bool) -> String {
+    let [own, others] = [host, donor].map(|outline| {
+        let is_mod_line =
+            |span: &Range<_>| pattern!(r"\bmod \w+;$").is_match(&outline.text[span.clone()]);
+        Vec::from_iter(outline.regions.iter().filter(|(_, span)| !(keep_mods && is_mod_line(span))))
+    });
+    let mut pieces: Vec<_> = own.iter().map(|(_, span)| (span.clone(), String::new())).collect();
+    for (module, span) in others {
         let text = &donor.text[span.clone()];
         // In the same place where it can be, so that a file with the same tests stays the same.
-        let free =
-            |(at, (own, _)): &(usize, &(String, _))| own == module && pieces[*at].1.is_empty();
-        if let Some((at, _)) = host.regions.iter().enumerate().find(free) {
+        if let Some(at) = (0..own.len()).find(|&at| own[at].0 == *module && pieces[at].1.is_empty())
+        {
             pieces[at].1 = text.into();
         } else if let Some((_, end)) = host.modules.iter().find(|(own, _)| own == module) {
             pieces.push((*end..*end, format!("\n{text}\n")));

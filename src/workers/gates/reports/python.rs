@@ -6,7 +6,7 @@ use crate::model::{TestReport, TestStatus};
 
 pub fn pytest(lines: &[&str]) -> TestReport {
     let summary = pattern!(r"^(?:=+ )?((?:[0-9]+ [a-z ]+(?:, )?)+|no tests ran) in [0-9.]+s");
-    let verbose = pattern!(r"^(\S+::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)");
+    let verbose = pattern!(r"^(\S+\.\w+::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)");
     let listed = pattern!(
         r"^(?:\[gw.*%\] )?(PASSED|FAILED|ERROR|XFAIL|XPASS) ([^\s\[]+(?:\[.*?\])?)(?: - .*)?$"
     );

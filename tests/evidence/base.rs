@@ -1,0 +1,41 @@
+//! How often the base is measured, and which commit counts as the base.
+
+use crate::field::gate;
+use crate::scripts::tap_project;
+use crate::support::{read, write};
+
+#[test]
+fn the_base_runs_once_for_each_commit_gate_and_seed() {
+    let s = tap_project();
+    s.write(".gitignore", ".env\n");
+    s.write(".env", "A=1\n");
+    s.commit("Ignore the seed");
+    let runs_after_a_task = |command: &str| {
+        let gate = gate("test", &format!("echo $PHOTOFINISH_ROUTE >>$SCRATCH/runs; {command}"));
+        s.configure(&(gate + "[worktree]\ncopy = ['.env']"), &[("a", "echo 42 >answer.txt")]);
+        let task = s.start("a,a", &[]);
+        assert_eq!(s.wait(&task), 0);
+        assert_eq!(s.task(&task)["red_on_base"][0], "test");
+        read(&s.path("runs")).lines().filter(|line| *line == "base").count()
+    };
+    assert_eq!(runs_after_a_task("sh run.sh"), 1);
+    s.ok(&["stop"]);
+    assert_eq!(runs_after_a_task("sh run.sh"), 1);
+    assert_eq!(runs_after_a_task("sh ./run.sh"), 2);
+    s.write(".env", "A=2\n");
+    assert_eq!(runs_after_a_task("sh ./run.sh"), 3);
+}
+
+#[test]
+fn a_route_that_rebased_is_compared_with_its_fork() {
+    let s = tap_project();
+    let agent =
+        "until [ -e $SCRATCH/moved ]; do sleep 0.1; done; git rebase main; echo 42 >answer.txt";
+    s.configure(&(gate("test", "sh run.sh") + "[limits]\nchecks = 1"), &[("a", agent)]);
+    s.start("a", &[]);
+    s.git(&["rm", "--quiet", "tests/is-there.sh"]);
+    s.commit("The user drops a test");
+    write(&s.path("moved"), "");
+    assert_eq!(s.wait("1"), 0, "{}", s.ok(&["status"]));
+    assert_eq!(s.route("1a")["gates"][0]["tests"]["passed"], 1);
+}

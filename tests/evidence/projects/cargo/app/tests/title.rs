@@ -1,0 +1,4 @@
+#[test]
+fn shouts() {
+    assert!(app::title().starts_with('H'));
+}

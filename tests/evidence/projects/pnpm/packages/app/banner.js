@@ -1,0 +1,2 @@
+export const banner = () => "Hello";
+export const footer = () => "Bye";

@@ -1,0 +1,6 @@
+import { expect, test } from "vitest";
+import { banner } from "./banner.js";
+
+test("draws the banner", () => {
+  expect(banner()).toMatchSnapshot();
+});
