@@ -13,6 +13,7 @@ mod proposal;
 mod roles;
 mod rubric;
 mod settings;
+mod shot_states;
 mod shots;
 mod survey;
 

@@ -1,5 +1,6 @@
 //! The `[shots]` settings.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path};
 use std::time::Duration;
 
@@ -7,9 +8,12 @@ use humantime_serde::Serde;
 use serde::Deserialize;
 
 use super::settings::Settings;
-use crate::model::{Problem, ShotSource, Shots, Viewport};
+use super::shot_states::StateEntry;
+use crate::model::{ColourScheme, Problem, ShotSource, Shots, Viewport};
 
 const SHOTS_TIMEOUT: Duration = Duration::from_mins(2);
+/// Each is taken again for every round of every route.
+const MAX_TAKES: usize = 200;
 const VIEWPORTS: [Viewport; 2] =
     [Viewport { width: 1600, height: 1000 }, Viewport { width: 390, height: 844 }];
 
@@ -21,6 +25,10 @@ pub struct ShotsEntry {
     pub run: Option<String>,
     pub pages: Option<Vec<String>>,
     pub viewports: Option<Vec<Viewport>>,
+    pub schemes: Option<Vec<ColourScheme>>,
+    pub full_page: Option<bool>,
+    #[serde(default)]
+    pub states: Vec<StateEntry>,
     pub timeout: Option<Serde<Duration>>,
     pub required: Option<bool>,
 }
@@ -30,7 +38,8 @@ impl Settings {
         let Some((file, spanned)) = self.find(|content| content.shots.as_ref()) else {
             return Ok(None);
         };
-        let (entry, refuse) = (spanned.get_ref(), |what| Err(file.problem(spanned.span(), what)));
+        let (entry, refuse) =
+            (spanned.get_ref(), |what: &str| Err(file.problem(spanned.span(), what)));
         let source = match (entry.serve.clone(), entry.dir.clone(), entry.run.clone()) {
             (Some(command), None, None) => ShotSource::Serve(command),
             (None, Some(dir), None) if stays_inside(&dir) => ShotSource::Dir(dir),
@@ -38,26 +47,43 @@ impl Settings {
             (None, None, Some(command)) => ShotSource::Run(command),
             _ => return refuse("[shots] takes exactly one of `serve`, `dir` and `run`"),
         };
-        let pages = entry.pages.clone().unwrap_or_else(|| vec!["/".into()]);
-        let viewports = entry.viewports.clone().unwrap_or_else(|| VIEWPORTS.into());
-        if pages.is_empty() || viewports.is_empty() {
-            return refuse("[shots] needs at least one page and one viewport");
-        }
-        if pages.iter().any(|page| !page.starts_with('/')) {
-            return refuse("each of [shots] `pages` is a path that begins with /");
-        }
-        let timeout = entry.timeout.map_or(SHOTS_TIMEOUT, |timeout| *timeout);
-        Ok(Some(Shots {
+        let shots = Shots {
             source,
-            pages,
-            states: Vec::new(),
-            schemes: Vec::new(),
-            full_page: false,
-            viewports,
-            timeout,
+            pages: entry.pages.clone().unwrap_or_else(|| vec!["/".into()]),
+            states: entry.states.iter().map(|state| state.0.clone()).collect(),
+            viewports: entry.viewports.clone().unwrap_or_else(|| VIEWPORTS.into()),
+            schemes: entry.schemes.clone().unwrap_or_else(|| vec![ColourScheme::Light]),
+            full_page: entry.full_page != Some(false),
+            timeout: entry.timeout.map_or(SHOTS_TIMEOUT, |timeout| *timeout),
             required: entry.required != Some(false),
-        }))
+        };
+        match fault(&shots) {
+            Some(fault) => refuse(&fault),
+            None => Ok(Some(shots)),
+        }
     }
+}
+
+fn fault(shots: &Shots) -> Option<String> {
+    let takes = shots.takes();
+    if takes.is_empty() || shots.schemes.is_empty() {
+        return Some("[shots] needs at least one page, one viewport and one scheme".into());
+    }
+    if takes.len() > MAX_TAKES {
+        return Some(format!(
+            "[shots] asks for {} pictures, and {MAX_TAKES} is the most",
+            takes.len()
+        ));
+    }
+    if shots.pages.iter().any(|page| !page.starts_with('/')) {
+        return Some("each of [shots] `pages` is a path that begins with /".into());
+    }
+    if matches!(shots.source, ShotSource::Run(_)) && !shots.states.is_empty() {
+        return Some("[[shots.states]] need `serve` or `dir`: `run` takes its own pictures".into());
+    }
+    let mut seen = BTreeSet::new();
+    let twice = takes.iter().find(|take| !seen.insert((take.label(), take.viewport)))?;
+    Some(format!("[shots] asks twice for `{}` at {}", twice.label(), twice.viewport))
 }
 
 fn stays_inside(path: &str) -> bool {

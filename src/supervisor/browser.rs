@@ -1,23 +1,36 @@
 //! The one browser that serves all routes, for as long as any of them is being shot.
 
+use std::path::Path;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 
 use super::hub::Hub;
-use crate::model::one_line;
+use crate::model::{Shot, Take, one_line};
 use crate::workers::camera::{Camera, NO_BROWSER, browser_launch, find_browser};
 use crate::workers::process::channel::Wiring;
 use crate::workers::process::{Captured, Env};
+
+/// For all routes together. A shot mostly waits for its page, and each tab takes some 100 MiB.
+pub const MAX_TABS: usize = 4;
 
 #[derive(Default)]
 pub struct SharedBrowser(Mutex<Weak<Browser>>);
 
 pub struct Browser {
-    pub camera: Camera,
+    camera: Camera,
+    tabs: Semaphore,
     _process: Captured,
+}
+
+impl Browser {
+    /// Waits its turn for a tab, which counts against no time limit.
+    pub async fn shoot(&self, origin: &str, take: &Take, folder: &Path) -> Result<Shot> {
+        let _tab = self.tabs.acquire().await?;
+        self.camera.shoot(origin, take, folder).await
+    }
 }
 
 impl SharedBrowser {
@@ -40,7 +53,8 @@ impl SharedBrowser {
                 bail!("the browser {} ended at once ({}): {last}", program.display(), exit?);
             }
         };
-        let browser = Rc::new(Browser { camera, _process: process });
+        let browser =
+            Rc::new(Browser { camera, tabs: Semaphore::new(MAX_TABS), _process: process });
         *shared = Rc::downgrade(&browser);
         Ok(browser)
     }

@@ -1,27 +1,8 @@
 //! Overflow is found on broken pages, and nowhere on sound ones.
 
-use axum::Router;
-use photofinish::model::{Finding, Viewport};
+use photofinish::model::Finding;
 
-use crate::rig::{DESKTOP, PHONE, Rig, html};
-
-async fn findings(page: &str, viewport: Viewport) -> Option<Vec<Finding>> {
-    let rig = Rig::serving(Router::new().route("/", html(page))).await?;
-    let shot = rig.shoot("/", viewport).await.unwrap();
-    assert_eq!(image::image_dimensions(shot.file).unwrap(), (viewport.width, viewport.height));
-    Some(shot.findings)
-}
-
-/// A page marks each element that has to be reported with an id that starts with `bad-`.
-async fn assert_finds_the_marked(page: &str, viewport: Viewport) {
-    let Some(findings) = findings(page, viewport).await else { return };
-    let marked = page.split("id=\"").skip(1).filter_map(|rest| rest.split('"').next());
-    let mut marked: Vec<_> = marked.filter(|id| id.starts_with("bad-")).collect();
-    let mut found: Vec<_> = findings.iter().filter_map(|f| f.element.rsplit('#').next()).collect();
-    marked.sort_unstable();
-    found.sort_unstable();
-    assert_eq!(found, marked, "{findings:#?}");
-}
+use crate::rig::{DESKTOP, PHONE, assert_finds_the_marked, findings};
 
 #[tokio::test]
 async fn an_address_leaves_its_card_on_a_phone_only() {
@@ -41,34 +22,34 @@ async fn an_address_leaves_its_card_on_a_phone_only() {
 
 #[tokio::test]
 async fn text_out_of_its_container_is_found() {
-    assert_finds_the_marked(include_str!("pages/containers.html"), PHONE).await;
+    assert_finds_the_marked("overflow", include_str!("pages/containers.html"), PHONE).await;
 }
 
 #[tokio::test]
 async fn what_makes_the_page_scroll_sideways_is_found() {
-    assert_finds_the_marked(include_str!("pages/wide.html"), PHONE).await;
+    assert_finds_the_marked("overflow", include_str!("pages/wide.html"), PHONE).await;
     let ornament = r#"<style>h1::after { content: ""; display: block; width: 500px; height: 4px }
         </style><main><h1 id="bad-rule">Title</h1></main>"#;
-    assert_finds_the_marked(ornament, PHONE).await;
+    assert_finds_the_marked("overflow", ornament, PHONE).await;
     let arabic = r#"<body dir=rtl><p id="bad-wide" style="width: 500px">مرحبا بالعالم</p>"#;
-    assert_finds_the_marked(arabic, PHONE).await;
+    assert_finds_the_marked("overflow", arabic, PHONE).await;
 }
 
 #[tokio::test]
 async fn hiding_the_pages_overflow_does_not_hide_text_that_is_cut_off() {
     for hider in ["body", "html, body", "#app"] {
         let page = include_str!("pages/masked.html").replace("HIDER", hider);
-        assert_finds_the_marked(&page, PHONE).await;
+        assert_finds_the_marked("overflow", &page, PHONE).await;
     }
 }
 
 #[tokio::test]
 async fn deliberate_layouts_have_no_findings() {
     for viewport in [PHONE, DESKTOP] {
-        assert_finds_the_marked(include_str!("pages/sound.html"), viewport).await;
+        assert_finds_the_marked("overflow", include_str!("pages/sound.html"), viewport).await;
     }
     let gallery = "<style>html { overflow: auto hidden }</style><p style='width: 900px'>Gallery";
-    assert_finds_the_marked(gallery, PHONE).await;
+    assert_finds_the_marked("overflow", gallery, PHONE).await;
 }
 
 #[tokio::test]

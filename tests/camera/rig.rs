@@ -9,7 +9,7 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::{MethodRouter, get};
 use image::RgbImage;
-use photofinish::model::{Shot, Viewport};
+use photofinish::model::{ColourScheme, Finding, PageState, Shot, Take, Viewport};
 use photofinish::workers::camera::{Camera, NO_BROWSER, browser_launch, find_browser};
 use photofinish::workers::process::{Env, Launch};
 use tempfile::TempDir;
@@ -93,12 +93,42 @@ impl Rig {
     }
 
     pub async fn shoot(&self, page: &str, viewport: Viewport) -> anyhow::Result<Shot> {
-        self.camera.shoot(&self.origin, page, viewport, self.folder.path()).await
+        self.take(&take(page, viewport)).await
+    }
+
+    pub async fn take(&self, take: &Take) -> anyhow::Result<Shot> {
+        self.camera.shoot(&self.origin, take, self.folder.path()).await
     }
 
     pub async fn picture(&self, page: &str) -> RgbImage {
         image::open(self.shoot(page, SMALL).await.unwrap().file).unwrap().into_rgb8()
     }
+}
+
+pub fn take(page: &str, viewport: Viewport) -> Take {
+    let state = PageState { path: page.into(), ..PageState::default() };
+    Take { state, scheme: ColourScheme::Light, viewport, full_page: true }
+}
+
+pub async fn findings(page: &str, viewport: Viewport) -> Option<Vec<Finding>> {
+    let rig = Rig::serving(Router::new().route("/", html(page))).await?;
+    Some(rig.shoot("/", viewport).await.unwrap().findings)
+}
+
+/// A page marks each element that has to be reported with an id that starts with `bad-`. All of
+/// them must be of one kind, and nothing else may be found.
+pub async fn assert_finds_the_marked(kind: &str, page: &str, viewport: Viewport) {
+    let Some(findings) = findings(page, viewport).await else { return };
+    let marked = page.split("id=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    let mut marked: Vec<_> =
+        marked.filter(|id| id.starts_with("bad-")).map(|id| (kind, id)).collect();
+    let mut found: Vec<_> = findings
+        .iter()
+        .filter_map(|f| Some((f.kind.word(), f.element.rsplit('#').next()?)))
+        .collect();
+    marked.sort_unstable();
+    found.sort_unstable();
+    assert_eq!(found, marked, "{findings:#?}");
 }
 
 pub fn html(body: &str) -> MethodRouter {

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::routing::get;
+use photofinish::model::Take;
 use photofinish::workers::camera::Limits;
 
-use crate::rig::{GREEN, PHONE, Rig, html};
+use crate::rig::{GREEN, PHONE, Rig, html, take};
 
 const SQUARE: &str = "<style>div { width: 100px; height: 100px; background: green }</style>";
 
@@ -95,4 +96,24 @@ async fn the_same_page_gives_the_same_pixels() {
     let pixels = async |page| std::fs::read(rig.shoot(page, PHONE).await.unwrap().file).unwrap();
     let (first, second) = tokio::join!(pixels("/?first"), pixels("/?second"));
     assert!(first == second, "the pictures differ");
+}
+
+#[tokio::test]
+async fn a_carousel_stays_on_its_first_slide_however_long_the_page_takes() {
+    let page = "<div id=box></div><img src=/slow hidden><script>
+        const turn = () => box.style.background = 'red';
+        setInterval(turn, 1000); setTimeout(turn, 2000)</script>";
+    let slow = get(|| tokio::time::sleep(Duration::from_millis(2200)));
+    assert_turns_green(page, Router::new().route("/slow", slow)).await;
+}
+
+#[tokio::test]
+async fn a_full_page_shows_what_scrolling_reveals_and_is_bounded() {
+    let page = "<p style='height: 2000px; margin: 0'>Top</p><div id=box style='height: 7000px'></div><script>
+        new IntersectionObserver(([seen]) => seen.isIntersecting && (box.style.background = 'green')).observe(box)</script>";
+    let Some(rig) = Rig::serving(Router::new().route("/", html(page))).await else { return };
+    let full = image::open(rig.shoot("/", PHONE).await.unwrap().file).unwrap().into_rgb8();
+    assert_eq!((full.dimensions(), full.get_pixel(50, 8191).0), ((390, 8192), GREEN));
+    let screen = rig.take(&Take { full_page: false, ..take("/", PHONE) }).await.unwrap();
+    assert_eq!(image::image_dimensions(screen.file).unwrap(), (390, 844));
 }

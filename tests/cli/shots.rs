@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::sites::installed;
 use crate::support::{Scratch, have, is_alive, use_browser};
 use crate::{RIGHT, scratch};
 
@@ -77,4 +78,96 @@ fn with_no_browser_the_route_is_flagged_and_says_what_to_install() {
     let route = s.route("1a");
     assert_eq!(route["state"], "flagged");
     assert!(route["camera_error"].as_str().unwrap().contains("Install Chrome or Chromium"));
+}
+
+#[test]
+fn a_vite_app_goes_from_an_overflow_to_a_stranded_letter_to_a_clean_page() {
+    let Some(packages) = installed("vite-app/node_modules", crate::support::skip::skip) else {
+        return;
+    };
+    // 61 characters, in a card that has room for 30 on a line.
+    let agent = r#"cp $PHOTOFINISH_PROMPT_FILE $SCRATCH/prompt-$PHOTOFINISH_ROUND
+        case $PHOTOFINISH_ROUND in
+        1) sed 's/>soon</>alexandria.montgomery.featherstonehaugh@thestudio.example.com</' src/main.jsx > new
+           { echo; cat new; } > src/main.jsx; rm new;;
+        2) echo '.email { overflow-wrap: anywhere }' >> src/style.css;;
+        3) echo '.email { font-size: 14px }' >> src/style.css;;
+        esac"#;
+    let settings = format!(
+        "[worktree]\nsetup = 'ln -sfn \"{}\" node_modules'\n[shots]\nviewports = ['390x844']\n\
+         serve = 'node_modules/.bin/vite --port $PORT'",
+        packages.display()
+    );
+    let Some(s) = site(&settings, &[("a", agent)]).filter(|_| have(&["node"])) else { return };
+    s.link("node");
+    let app = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/vite-app/.");
+    assert!(s.command("cp").args(["-R", app, "."]).status().unwrap().success());
+    s.write(".gitignore", "node_modules\n.cache\n");
+    s.commit("Add the app");
+    let findings = || -> Vec<_> {
+        let shot = s.route("1a")["shots"][0].take();
+        let findings = shot["findings"].as_array().unwrap().iter();
+        findings
+            .map(|finding| json!([finding["kind"], finding["element"], finding["old"]]))
+            .collect()
+    };
+    let missing_key = json!(["console", "html", true]);
+
+    s.start("a", &[]);
+    assert_eq!(s.wait("1"), 0, "{}", s.ok(&["status"]));
+    let feedback = s.until_file("prompt-2");
+    assert!(feedback.contains("overflow in `p.email`") && feedback.contains(".png"), "{feedback}");
+    assert_eq!(findings(), [missing_key.clone(), json!(["orphan", "p.email", false])]);
+    assert!(s.ok(&["status", "1"]).contains(r#"so that "m" stands alone"#));
+
+    s.ok(&["send", "1a", "One letter stands alone"]);
+    assert_eq!(s.wait("1"), 0);
+    assert_eq!((&s.route("1a")["round"], findings()), (&json!(3), vec![missing_key]));
+    std::process::Command::new("sh")
+        .arg("-c")
+        .arg(format!(
+            "cp $(find {} -name 'index-390*.png') --backup=numbered /tmp/camtry/",
+            s.path("home").display()
+        ))
+        .status()
+        .unwrap(); // LOOK
+}
+
+#[test]
+fn states_and_schemes_are_shot_and_a_route_that_loses_one_fails() {
+    let settings = "[loop]\nrounds = 1\nescalate = []\n\
+        [shots]\ndir = '.'\npages = []\nviewports = ['390x844']\nschemes = ['light', 'dark']\n\
+        [[shots.states]]\npage = '/'\nname = 'open'\nsteps = [{ click = 'h1' }, { wait = '10ms' }]\n\
+        requests = [{ url = '/api/*', body = '[]' }]";
+    let agents = [
+        ("calls", "echo '<script>fetch(`/api/list`)</script>' >> index.html"),
+        ("throws", "echo '<script>onclick = () => null.open</script>' >> index.html"),
+        ("deletes", "rm index.html"),
+    ];
+    let Some(s) = site(settings, &agents) else { return };
+    s.start("calls,throws,deletes", &[]);
+    assert_eq!(s.wait("1"), 0);
+    let shots = s.route("1a")["shots"].take();
+    assert_eq!([&shots[0]["page"], &shots[1]["page"]], ["/ · open", "/ · open · dark"]);
+    for (route, reason) in [("1b", "new console on / · open at 390x844"), ("1c", "the site broke")]
+    {
+        let route = s.route(route);
+        assert_eq!(route["state"], "failed");
+        assert!(route["reason"].as_str().unwrap().contains(reason), "{route}");
+    }
+}
+
+#[test]
+fn bad_shot_settings_are_refused_with_their_cause() {
+    let state = "[[shots.states]]\npage = '/'\nname = 'open'\n";
+    for (settings, cause) in [
+        ("schemes = ['sepia']".into(), "expected `light` or `dark`"),
+        ("pages = ['/', '/']".into(), "asks twice for `/`"),
+        (format!("{state}steps = [{{ type = 'Ann' }}]"), "in the state `open`, a step is one of"),
+        (format!("{state}steps = [{{ wait = '1h' }}]"), "`1h` is not a time"),
+        (format!("{state}requests = [{{ url = '/a' }}]"), "takes either `hold = true`"),
+    ] {
+        let s = scratch(&format!("[shots]\ndir = '.'\n{settings}"), &[RIGHT]);
+        s.run(&["run", "Anything", "--detach", "--agents", "right"]).fails(2, cause);
+    }
 }

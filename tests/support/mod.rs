@@ -3,7 +3,8 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code)]
 
-mod skip;
+pub mod sites;
+pub mod skip;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

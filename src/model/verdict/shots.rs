@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{self, Continue};
 
 use super::{Objections, Verdict};
-use crate::model::{CameraFault, Measures, Run};
+use crate::model::{CameraFault, Measures, Run, Shot};
 
 impl Run {
     pub(super) fn object_to_shots(
@@ -16,10 +16,7 @@ impl Run {
         }
         match &own.camera_fault {
             None => {}
-            Some(CameraFault::Site(fault))
-                if self.base_measures()?.camera_fault.is_none()
-                    && !self.baseline.shots.is_empty() =>
-            {
+            Some(CameraFault::Site(fault)) if lost_a_shot(self.base_measures()?, own) => {
                 objections.fail(&format!("the site broke: {fault}"), fault);
             }
             Some(fault) => objections.flag(&format!("camera error: {}", fault.text())),
@@ -35,4 +32,12 @@ impl Run {
         }
         Continue(())
     }
+}
+
+/// A page or a state that the base cannot show either may be the settings' fault.
+fn lost_a_shot(base: &Measures, own: &Measures) -> bool {
+    let is_kept = |old: &Shot| {
+        own.shots.iter().any(|shot| (&shot.page, shot.viewport) == (&old.page, old.viewport))
+    };
+    !base.shots.iter().all(is_kept)
 }

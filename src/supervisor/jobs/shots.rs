@@ -1,10 +1,14 @@
 //! Brings up the site of a proving checkout, and shoots each page at each viewport.
 
+use std::pin::pin;
+
 use anyhow::{Result, anyhow, ensure};
+use futures::{StreamExt, stream};
 
 use super::proving::{Proving, tail, without_path};
 use crate::model::{CameraFault, Shot, ShotSource, Shots};
-use crate::workers::camera::{BrokenPage, Camera, StaticSite, collect, wait_for_server};
+use crate::supervisor::browser::{Browser, MAX_TABS};
+use crate::workers::camera::{BrokenPage, StaticSite, collect, wait_for_server};
 use crate::workers::process::Launch;
 use crate::workers::process::channel::Wiring;
 
@@ -30,14 +34,15 @@ pub async fn take(
         ShotSource::Dir(dir) => {
             let browser = browser().await?;
             let site = serve_folder(proving, dir).await.map_err(site_fault)?;
-            shoot(proving, settings, &browser.camera, &site.origin(), report).await
+            shoot(proving, settings, &browser, &site.origin(), report).await
         }
         ShotSource::Serve(command) => {
-            let browser = browser().await?;
             let (env, port) = proving.env().map_err(browser_fault)?;
             // Some dev servers would open a tab on the user's desktop.
             let launch = Launch::shell(command, &proving.path, env.with("BROWSER", "none"));
             let server = proving.context.capture(launch, Wiring::Merged).map_err(browser_fault)?;
+            // It starts while the server does.
+            let browser = browser().await?;
             let failed = async {
                 match server.exited().await {
                     // It may have left the server running in the background.
@@ -51,7 +56,7 @@ pub async fn take(
                 error = failed => Err(error),
             };
             match origin {
-                Ok(origin) => shoot(proving, settings, &browser.camera, &origin, report).await,
+                Ok(origin) => shoot(proving, settings, &browser, &origin, report).await,
                 Err(error) => {
                     let said = tail(&server.stop().await.concat());
                     Err(site_fault(anyhow!("{error:#}\n{said}")))
@@ -82,20 +87,29 @@ async fn run_tool(proving: &Proving<'_>, settings: &Shots, command: &str) -> Res
 async fn shoot(
     proving: &Proving<'_>,
     settings: &Shots,
-    camera: &Camera,
+    browser: &Browser,
     origin: &str,
     report: impl Fn(Shot),
 ) -> Result<(), CameraFault> {
+    // Steps can change what the server holds, so those shots come last and one at a time.
+    let (acted, plain): (Vec<_>, Vec<_>) =
+        settings.takes().into_iter().partition(|take| !take.state.steps.is_empty());
+    let expose = |take| async move {
+        let shot = browser.shoot(origin, &take, &proving.records).await;
+        (take, shot)
+    };
+    let plain = stream::iter(plain).map(expose).buffered(MAX_TABS);
+    let mut shots = pin!(plain.chain(stream::iter(acted).then(expose)));
     let mut broken = Vec::new();
-    for page in &settings.pages {
-        for &viewport in &settings.viewports {
-            match camera.shoot(origin, page, viewport, &proving.records).await {
-                Ok(shot) => report(shot),
-                Err(error) => match error.downcast_ref::<BrokenPage>() {
-                    Some(fault) => broken.push(format!("{page} at {viewport}: {fault}")),
-                    None => return Err(browser_fault(error)),
-                },
-            }
+    while let Some((take, shot)) = shots.next().await {
+        match shot {
+            Ok(shot) => report(shot),
+            Err(error) => match error.downcast_ref::<BrokenPage>() {
+                Some(fault) => {
+                    broken.push(format!("{} at {}: {fault}", take.label(), take.viewport))
+                }
+                None => return Err(browser_fault(error)),
+            },
         }
     }
     if broken.is_empty() { Ok(()) } else { Err(CameraFault::Site(broken.join("\n"))) }

@@ -10,7 +10,7 @@ use chromiumoxide::error::CdpError;
 use chromiumoxide::types::{CallId, CdpJsonEventMessage, Command, Message, Response};
 use futures::StreamExt;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const GONE: &str = "the browser closed its connection";
 
@@ -19,9 +19,15 @@ const GONE: &str = "the browser closed its connection";
 #[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]
 pub enum Event {
     #[serde(rename = "Network.requestWillBeSent")]
-    Request { request_id: String, r#type: Option<String>, frame_id: Option<String> },
+    Request {
+        request_id: String,
+        r#type: Option<String>,
+        frame_id: Option<String>,
+        request: Request,
+        timestamp: f64,
+    },
     #[serde(rename = "Network.responseReceived")]
-    Response { r#type: String, frame_id: Option<String>, response: Head },
+    Response { request_id: String, r#type: String, frame_id: Option<String>, response: Head },
     #[serde(rename = "Network.loadingFinished")]
     Finished { request_id: String },
     #[serde(rename = "Network.loadingFailed")]
@@ -38,11 +44,65 @@ pub enum Event {
     Dialog {},
     #[serde(rename = "Inspector.targetCrashed")]
     Crashed {},
+    #[serde(rename = "Fetch.requestPaused")]
+    Paused { request_id: String, resource_type: String, request: Request },
+    #[serde(rename = "Runtime.consoleAPICalled")]
+    Printed { r#type: String, args: Vec<Printable>, stack_trace: Option<Stack> },
+    #[serde(rename = "Runtime.exceptionThrown")]
+    Thrown { exception_details: Exception },
+    #[serde(rename = "Log.entryAdded")]
+    Logged { entry: LogEntry },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    pub post_data: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Head {
     pub status: u16,
+    pub mime_type: String,
+}
+
+/// A value of the page's: a plain one, or the description of an object.
+#[derive(Debug, Deserialize)]
+pub struct Printable {
+    pub value: Option<Value>,
+    pub description: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stack {
+    pub call_frames: Vec<Place>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Place {
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Exception {
+    /// Such as `Uncaught (in promise)`.
+    pub text: String,
+    pub exception: Option<Printable>,
+    pub url: Option<String>,
+    pub stack_trace: Option<Stack>,
+}
+
+/// What the browser itself writes to the console.
+#[derive(Debug, Deserialize)]
+pub struct LogEntry {
+    pub source: String,
+    pub level: String,
+    pub text: String,
 }
 
 #[derive(Debug, Deserialize)]

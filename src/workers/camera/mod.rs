@@ -4,13 +4,20 @@
 //! finds the pages or pictures that `[shots]` points at.
 
 mod browser;
+mod cause;
 mod collect;
+mod console;
 mod devtools;
+mod incident;
+mod measure;
 mod picture;
+mod requests;
 mod server;
 mod settle;
 mod shoot;
 mod site;
+mod steps;
+mod stubs;
 mod tab;
 mod traffic;
 
@@ -19,6 +26,8 @@ pub use collect::collect;
 pub use server::wait_for_server;
 pub use shoot::{Camera, Limits};
 pub use site::StaticSite;
+
+use crate::model::PageStep;
 
 /// The page is at fault and the browser is not, so whoever wrote the page can fix it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +38,10 @@ pub enum BrokenPage {
     Hung(std::time::Duration),
     Crashed,
     Blank,
+    Step {
+        step: PageStep,
+        why: String,
+    },
 }
 
 impl std::fmt::Display for BrokenPage {
@@ -41,6 +54,7 @@ impl std::fmt::Display for BrokenPage {
             }
             Self::Crashed => f.write_str("the page crashed its tab"),
             Self::Blank => f.write_str("the page is blank: every pixel has the same colour"),
+            Self::Step { step, why } => write!(f, "could not {step}: {why}"),
         }
     }
 }

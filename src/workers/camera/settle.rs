@@ -6,33 +6,25 @@ use anyhow::Result;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
+use super::measure::{self, Still};
 use super::tab::Tab;
 use super::{BrokenPage, picture};
-use crate::model::Finding;
+use crate::model::Take;
 
-const SETTLE: &str = include_str!("settle.js");
-/// Each kind of finding has a script that reads the same layout.
-const MEASURE: &str = concat!(
-    include_str!("layout.js"),
-    include_str!("finding.js"),
-    include_str!("overflow.js"),
-    "return overflowFindings(readLayout());"
-);
-
-pub struct Still {
-    pub png: Vec<u8>,
-    pub findings: Vec<Finding>,
-}
+const SETTLE: &str = include_str!("page/settle.js");
+const TOUR: &str = include_str!("page/tour.js");
+/// What moves after this moves because of the camera or the steps.
+const MARK_REST: &str = "globalThis.settled.restedAt ??= performance.now()";
 
 /// A page that is not at rest within `limit` of being parsed is taken as it is. The caller limits
 /// the whole.
-pub async fn still(tab: &mut Tab, limit: Duration) -> Result<Still> {
+pub async fn still(tab: &mut Tab, limit: Duration, take: &Take) -> Result<Still> {
     loop {
         while !tab.traffic().is_parsed() {
             tab.step().await?;
         }
         let document = tab.traffic().documents();
-        match still_of_document(tab, Instant::now() + limit).await {
+        match still_of_document(tab, limit, take).await {
             Err(error) if error.is::<BrokenPage>() => return Err(error),
             outcome => {
                 // Pages redirect, and dev servers reload them. That fails the command under way,
@@ -48,22 +40,34 @@ pub async fn still(tab: &mut Tab, limit: Duration) -> Result<Still> {
     }
 }
 
+async fn still_of_document(tab: &mut Tab, limit: Duration, take: &Take) -> Result<Still> {
+    let mut png = rest(tab, Instant::now() + limit).await?;
+    tab.run::<()>(MARK_REST, ()).await?;
+    let tallest = measure::tallest(take);
+    if tab.run(TOUR, tallest).await? {
+        png = rest(tab, Instant::now() + limit).await?;
+    }
+    measure::still(tab, take.viewport, tallest, png).await
+}
+
 /// At rest means a quiet network, and the same picture twice with no change to the DOM between.
-async fn still_of_document(tab: &mut Tab, deadline: Instant) -> Result<Still> {
+async fn rest(tab: &mut Tab, deadline: Instant) -> Result<Vec<u8>> {
     let mut previous = None;
     loop {
         wait_for_quiet(tab, deadline).await?;
-        let unchanged: bool = tab.run(SETTLE).await?;
-        let png = tab.capture().await?;
+        let unchanged: bool = tab.run(SETTLE, ()).await?;
+        let png = tab.capture(None).await?;
         let now = Instant::now();
         let quiet = tab.traffic().quiet_at().is_some_and(|at| at <= now);
         let late = now >= deadline;
         if late || (unchanged && quiet && previous.as_ref() == Some(&png)) {
             let copy = png.clone();
-            if !spawn_blocking(move || picture::is_blank(&copy)).await?? {
-                return Ok(Still { png, findings: tab.run(MEASURE).await? });
-            }
+            let blank = spawn_blocking(move || picture::is_blank(&copy)).await??;
             // Until the deadline, a blank page may be an app that has yet to draw.
+            tab.release_timers(blank).await?;
+            if !blank {
+                return Ok(png);
+            }
             if late {
                 return Err(BrokenPage::Blank.into());
             }

@@ -9,9 +9,10 @@ use tokio::time::{sleep, timeout};
 
 use super::BrokenPage;
 use super::devtools::DevTools;
-use super::settle::{self, Still};
+use super::measure::Still;
 use super::tab::Tab;
-use crate::model::{Shot, Viewport};
+use super::{settle, steps};
+use crate::model::{Shot, Take, Viewport};
 
 /// For the browser to start, open a tab or answer, on a machine that is busy building.
 const BROWSER_LIMIT: Duration = Duration::from_secs(60);
@@ -25,12 +26,18 @@ pub struct Limits {
     pub page: Duration,
     /// After this a page that still polls or moves is shot as it is.
     pub settle: Duration,
+    /// For the element of a step to appear.
+    pub step: Duration,
 }
 
 impl Default for Limits {
     /// A dev server compiles a page on its first request, which can take most of a minute.
     fn default() -> Self {
-        Self { page: Duration::from_secs(90), settle: Duration::from_secs(10) }
+        Self {
+            page: Duration::from_secs(90),
+            settle: Duration::from_secs(10),
+            step: Duration::from_secs(20),
+        }
     }
 }
 
@@ -62,38 +69,41 @@ impl Camera {
         Self { limits, ..self }
     }
 
-    /// Shoots `page`, a path on `origin`, into `folder`. The error is a [`BrokenPage`] when the
+    /// Shoots a page of `origin` into `folder`. The error is a [`BrokenPage`] when the
     /// page is at fault.
-    pub async fn shoot(
-        &self,
-        origin: &str,
-        page: &str,
-        viewport: Viewport,
-        folder: &Path,
-    ) -> Result<Shot> {
-        let url = format!("{}/{}", origin.trim_end_matches('/'), page.trim_start_matches('/'));
+    pub async fn shoot(&self, origin: &str, take: &Take, folder: &Path) -> Result<Shot> {
+        let (page, viewport) = (take.label(), take.viewport);
         let Still { png, findings } = self
-            .expose(&url, viewport)
+            .expose(origin.trim_end_matches('/'), take)
             .await
             .with_context(|| format!("cannot shoot {page} at {viewport}"))?;
-        let file = folder.join(file_name(page, viewport));
+        let file = folder.join(file_name(&page, viewport));
         let write = async {
             tokio::fs::create_dir_all(folder).await?;
             tokio::fs::write(&file, png).await
         };
         write.await.with_context(|| format!("cannot write {}", file.display()))?;
-        Ok(Shot { page: page.into(), viewport, file, findings })
+        Ok(Shot { page, viewport, file, findings })
     }
 
-    async fn expose(&self, url: &str, viewport: Viewport) -> Result<Still> {
+    async fn expose(&self, origin: &str, take: &Take) -> Result<Still> {
         let mut tab =
-            within_browser_limit("open a tab", Tab::open(&self.endpoint, viewport)).await?;
+            within_browser_limit("open a tab", Tab::open(&self.endpoint, origin, take)).await?;
         let visit = async {
-            tab.navigate(url).await?;
-            settle::still(&mut tab, self.limits.settle).await
+            tab.navigate(&format!("{origin}/{}", take.state.path.trim_start_matches('/'))).await?;
+            if !take.state.steps.is_empty() {
+                // A button is drawn before the script that makes it work has run.
+                let glance = Take { full_page: false, ..take.clone() };
+                settle::still(&mut tab, self.limits.settle, &glance).await?;
+            }
+            for step in &take.state.steps {
+                steps::perform(&mut tab, step, self.limits.step).await?;
+            }
+            settle::still(&mut tab, self.limits.settle, take).await
         };
-        let outcome = timeout(self.limits.page, visit).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(BrokenPage::Hung(self.limits.page).into()));
+        let limit = self.limits.page + self.limits.step * u32::try_from(take.state.steps.len())?;
+        let outcome = timeout(limit, visit).await;
+        let outcome = outcome.unwrap_or_else(|_| Err(BrokenPage::Hung(limit).into()));
         if outcome.is_err() {
             // A browser that froze or is going down makes any page look broken.
             within_browser_limit("answer", tab.ping_browser()).await?;

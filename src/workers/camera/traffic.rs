@@ -42,6 +42,11 @@ impl Traffic {
         self.documents
     }
 
+    /// Something was done to the page, which may answer with a request.
+    pub fn stir(&mut self) {
+        self.last_activity = Instant::now();
+    }
+
     pub fn is_parsed(&self) -> bool {
         self.documents > 0 && self.parsed
     }
@@ -51,32 +56,31 @@ impl Traffic {
         self.open.is_empty().then(|| self.last_activity + QUIET)
     }
 
-    pub fn note(&mut self, event: Event) -> Result<(), BrokenPage> {
+    pub fn note(&mut self, event: &Event) -> Result<(), BrokenPage> {
         match event {
-            Event::Request { request_id, r#type, frame_id } => {
-                let kind = r#type.unwrap_or_default();
-                if self.is_main_document(&kind, frame_id.as_deref()) {
+            Event::Request { request_id, r#type, frame_id, .. } => {
+                let kind = r#type.as_deref().unwrap_or_default();
+                if self.is_main_document(kind, frame_id.as_deref()) {
                     self.document_request = Some(request_id.clone());
                 }
-                if STREAMS.contains(&kind.as_str()) || self.open.len() >= MAX_OPEN_REQUESTS {
+                if STREAMS.contains(&kind) || self.open.len() >= MAX_OPEN_REQUESTS {
                     return Ok(());
                 }
-                self.open.insert(request_id, frame_id);
+                self.open.insert(request_id.clone(), frame_id.clone());
             }
-            Event::Response { r#type, frame_id, response }
-                if response.status >= 400
-                    && self.is_main_document(&r#type, frame_id.as_deref()) =>
+            Event::Response { r#type, frame_id, response, .. }
+                if response.status >= 400 && self.is_main_document(r#type, frame_id.as_deref()) =>
             {
                 return Err(BrokenPage::Status(response.status));
             }
             Event::Failed { request_id, error_text, canceled }
-                if canceled != Some(true)
-                    && self.document_request.as_ref() == Some(&request_id) =>
+                if *canceled != Some(true)
+                    && self.document_request.as_ref() == Some(request_id) =>
             {
-                return Err(BrokenPage::Unreachable(error_text));
+                return Err(BrokenPage::Unreachable(error_text.clone()));
             }
             Event::Finished { request_id } | Event::Failed { request_id, .. } => {
-                self.open.remove(&request_id);
+                self.open.remove(request_id);
             }
             Event::Navigated { frame } if frame.id == self.main_frame => {
                 // The old document's requests end without an event.
@@ -86,10 +90,10 @@ impl Traffic {
             }
             // So do those of a frame that moves to another process.
             Event::Detached { frame_id } => {
-                self.open.retain(|_, frame| frame.as_ref() != Some(&frame_id));
+                self.open.retain(|_, frame| frame.as_ref() != Some(frame_id));
             }
             Event::Parsed {} => self.parsed = true,
-            Event::Stopped { frame_id } if frame_id == self.main_frame => self.parsed = true,
+            Event::Stopped { frame_id } if *frame_id == self.main_frame => self.parsed = true,
             Event::Crashed {} => return Err(BrokenPage::Crashed),
             _ => return Ok(()),
         }

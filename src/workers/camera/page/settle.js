@@ -20,7 +20,9 @@ function firstState() {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(STYLE);
   const observer = new MutationObserver(() => (state.changed = true));
-  return { sheet, observer, changed: false, looping: new WeakSet() };
+  const clickable = new WeakSet();
+  addEventListener("photofinish:clickable", (event) => clickable.add(event.target), true);
+  return { sheet, observer, clickable, changed: false, looping: new WeakSet() };
 }
 
 function* roots(root) {

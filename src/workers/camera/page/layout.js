@@ -4,6 +4,9 @@
 const MAX_NODES = 100000;
 // What is inside these is not laid out as boxes and lines.
 const LEAVES = new Set(["svg", "math", "select", "textarea", "canvas", "video", "audio", "iframe", "object"]);
+// Layout rounds to fractions of a pixel.
+const ROUNDING = 1;
+const SIDEWAYS = ["right", "left"];
 const EVERYWHERE = { left: -Infinity, right: Infinity, top: -Infinity, bottom: Infinity };
 const NOWHERE = { left: 0, right: 0, top: 0, bottom: 0 };
 const SCREEN = { left: 0, right: innerWidth, top: 0, bottom: innerHeight };
@@ -44,13 +47,13 @@ const overflowRoot =
     : document.documentElement;
 
 function readLayout() {
-  const layout = { boxes: [], texts: [] };
+  const layout = { boxes: [], texts: [], unseen: [] };
   const pending = [[document.documentElement, null]];
   for (let count = 0; pending.length && count < MAX_NODES; count++) {
     const [node, parent] = pending.pop();
     if (node instanceof Text) {
       const text = readText(node, parent);
-      if (text) layout.texts.push(text);
+      if (text) (text.seen ? layout.texts : layout.unseen).push(text);
     } else if (node instanceof Element) {
       const style = getComputedStyle(node);
       if (style.display === "none") continue;
@@ -128,7 +131,7 @@ function applyOverflow(box) {
   box.innerClip = clip;
 }
 
-// `rect` surrounds the whole text, and `seen` the part of it that is not cut off.
+// `rect` surrounds the whole text, and `seen` the part of it that is not cut off, if any is.
 function readText(node, box) {
   const { style } = box;
   const inkless = isClear(style.webkitTextFillColor) && !lineage(box).some((b) => b.style.backgroundClip === "text");
@@ -143,15 +146,22 @@ function readText(node, box) {
     for (const line of range.getClientRects()) lines.push(line);
   }
   const visible = lines.map((line) => intersect(line, box.innerClip)).filter(hasArea);
-  if (!visible.length) return null;
+  if (!lines.length) return null;
   return {
+    node,
     box,
     words: node.data,
     lines: visible,
     fontHeight: heightOf(lines[0]),
     rect: lines.reduce(union),
-    seen: visible.reduce(union),
+    seen: visible.length ? visible.reduce(union) : null,
   };
+}
+
+// A font's lowest quarter is mostly empty, and a tight line-height makes it poke out further.
+function emptyRim({ box, fontHeight }) {
+  const poke = (fontHeight - (px(box.style.lineHeight) || fontHeight)) / 2;
+  return Math.max(fontHeight / 4, poke + ROUNDING);
 }
 
 // Whether a person can see where the box ends on that side.

@@ -1,13 +1,10 @@
 // Finds text that runs out of its container, and content that runs out of the viewport.
 
-// Layout rounds to fractions of a pixel.
-const ROUNDING = 1;
-const SIDEWAYS = ["right", "left"];
-
 function overflowFindings(layout) {
   const page = sidewaysScroll();
   const spills = [
-    ...layout.texts.map((text) => outOfContainer(text, layout) ?? cutByScreen(text, page)),
+    // Text that is also cut off is reported as that.
+    ...layout.texts.filter((text) => !cutOf(text)).map((text) => outOfContainer(text, layout) ?? cutByScreen(text, page)),
     ...widerThanScreen(layout, page),
   ];
   // One finding for each element to fix, however many lines or cells of it stick out.
@@ -33,12 +30,7 @@ function describe({ box, words, rect, side, pixels, container }, page) {
   const widens = page.pixels && beyond(rect, SCREEN, page.side) > ROUNDING && reachesPage(box);
   const effect = widens ? `, and the page scrolls sideways by ${page.pixels}px` : "";
   const detail = `${what} runs ${Math.round(pixels)}px past the ${side} edge of ${bounds}${effect}`;
-  return finding("overflow", box.element, detail, rect);
-}
-
-function nameAndSize({ element, rect }, side) {
-  const [size, word] = side === "bottom" ? [heightOf(rect), "high"] : [widthOf(rect), "wide"];
-  return `${selector(element)} (${Math.round(size)}px ${word})`;
+  return finding("overflow", box.element, detail, rect, { cause: side, text: words ?? box.element.textContent, pixels });
 }
 
 // How far the page scrolls sideways, unless that is how it is meant to be read.
@@ -83,9 +75,7 @@ function outOfContainer(text, layout) {
 
 function isNoticeable(text, box, side, excess, isOwnBlock, layout) {
   const em = px(text.box.style.fontSize);
-  // A font's lowest quarter is mostly empty, and a tight line-height makes it poke out further.
-  const poke = (text.fontHeight - (px(text.box.style.lineHeight) || text.fontHeight)) / 2;
-  if (side === "bottom" && excess <= Math.max(text.fontHeight / 4, poke + ROUNDING)) return false;
+  if (side === "bottom" && excess <= emptyRim(text)) return false;
   // A box with no room for a letter is an anchor or a rule to hang a label on.
   if (widthOf(box.rect) < em || heightOf(box.rect) < em / 2) return false;
   if (hasEdge(box, side)) return true;
@@ -128,48 +118,6 @@ function textSpill(text, side, container) {
   const inside = container ? path.slice(0, path.indexOf(container)) : path;
   const box = inside.findLast(({ rect }) => hasArea(rect) && beyond(rect, bounds, side) > ROUNDING) ?? text.box;
   return { box, words: text.words, rect: text.rect, side, pixels: beyond(text.rect, bounds, side), container };
-}
-
-// Deliberate placement
-
-function isPositioned({ style }) {
-  return style.position === "absolute" || style.position === "fixed";
-}
-
-// How far a box was pushed from its place in the flow, or Infinity if it has no such place.
-function displacement(box) {
-  const { style } = box;
-  const matrix = new DOMMatrix(style.transform);
-  const reshaped = matrix.a !== 1 || matrix.d !== 1 || matrix.b !== 0 || matrix.c !== 0;
-  const transformed = reshaped || [style.translate, style.rotate, style.scale].some((v) => !/^(none|0px|0deg|1)$/.test(v));
-  if (transformed || box.looping || (isPositioned(box) && !isCaption(box))) return Infinity;
-  const margins = [style.marginLeft, style.marginRight, style.marginBottom].map((margin) => -px(margin));
-  const offsets = style.position === "relative" ? [px(style.left), px(style.top)] : [];
-  return Math.max(0, ...margins, ...[...offsets, matrix.e, matrix.f].map(Math.abs));
-}
-
-// Bare text laid over its parent belongs inside it. Badges, tooltips and menus do not.
-function isCaption(box) {
-  const { rect, frame } = box;
-  if (!frame || hasEdge(box, "right")) return false;
-  const startsInside = rect.left >= frame.rect.left && rect.left < frame.rect.left + widthOf(frame.rect) / 2;
-  return startsInside && rect.top >= frame.rect.top && rect.bottom <= frame.rect.bottom;
-}
-
-// An off-canvas menu waits just past the edge of the screen, or where no scrolling reaches.
-function isParked(box) {
-  const gap = Math.max(box.rect.left - innerWidth, -box.rect.right);
-  if (gap < -ROUNDING || !hasArea(box.rect) || box.frame?.viewer || !displacement(box)) return false;
-  return box.pinned || box.rect.right <= ROUNDING || gap <= 0.1 * widthOf(box.rect);
-}
-
-// A slide stands in a row with others of its size, each a good part of the screen.
-function isSlide({ element, rect }) {
-  return [element.previousElementSibling, element.nextElementSibling].some((sibling) => {
-    const other = sibling?.getBoundingClientRect();
-    const alike = other && Math.abs(widthOf(other) - widthOf(rect)) <= ROUNDING && other.top === rect.top;
-    return alike && other.left !== rect.left && widthOf(rect) >= Math.min(innerWidth / 2, 300);
-  });
 }
 
 // Content out of the viewport
