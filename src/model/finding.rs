@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Area, Measures, Shot};
 
+/// Of one kind in one shot: enough to act on. More are mostly echoes of the same cause.
+pub const MAX_FINDINGS: usize = 20;
 /// An old defect may grow by a tenth and this many pixels, as it does when a margin near it changes.
 const SLACK_PIXELS: u32 = 8;
 
@@ -75,7 +77,7 @@ impl Finding {
     fn likeness(&self, old: &Self) -> u8 {
         let (now, then) = (&self.traits, &old.traits);
         let grew = now.pixels > then.pixels.saturating_add(then.pixels / 10 + SLACK_PIXELS);
-        if self.kind != old.kind || now.cause != then.cause || grew {
+        if now.cause != then.cause || grew {
             0
         } else if self.kind.is_placeless() {
             2
@@ -101,15 +103,21 @@ impl Measures {
 impl Shot {
     /// Each of these findings excuses only one of `later`'s, and the closest matches pair first.
     fn accounts_for(&self, later: &Self, finding: &Finding) -> bool {
-        let mut spare: Vec<_> = self.findings.iter().collect();
-        let mut unpaired: Vec<_> = later.findings.iter().collect();
+        let alike = |other: &&Finding| other.kind == finding.kind;
+        let mut spare: Vec<_> = self.findings.iter().filter(alike).collect();
+        let is_cut_short = spare.len() >= MAX_FINDINGS;
+        let mut unpaired: Vec<_> = later.findings.iter().filter(alike).collect();
         for wanted in [2, 1] {
             unpaired.retain(|new| {
                 let partner = spare.iter().position(|old| new.likeness(old) >= wanted);
                 partner.map(|index| spare.remove(index)).is_none()
             });
         }
+        // Mending some of a list that was cut short brings as many from beyond its end into view.
+        let last = later.findings.iter().rev().filter(alike).take(spare.len());
+        let mut uncovered = last.take_while(|new| unpaired.contains(new));
         !unpaired.contains(&finding)
+            || (is_cut_short && spare.len() < MAX_FINDINGS && uncovered.any(|new| new == finding))
     }
 }
 
@@ -146,6 +154,17 @@ mod tests {
         assert_eq!(old("/", vec![spill("a", "bottom", "mail", 40)]), [false]);
         let copied = vec![spill("a.copy", "right", "mail", 40), spill("a", "right", "mail", 40)];
         assert_eq!(old("/", copied), [false, true]);
+    }
+
+    #[test]
+    fn mending_one_of_too_many_does_not_make_the_next_one_new() {
+        let row = |n: usize| spill(&format!("li#row-{n}"), "right", "", 40);
+        let shots = vec![shot("/", (0..MAX_FINDINGS).map(row).collect())];
+        let base = Measures { shots, ..Measures::default() };
+        let mended = shot("/", (1..=MAX_FINDINGS).map(row).collect());
+        assert!(mended.findings.iter().all(|finding| base.has_finding(&mended, finding)));
+        let added = shot("/", [99].into_iter().chain(0..MAX_FINDINGS - 1).map(row).collect());
+        assert!(!base.has_finding(&added, &added.findings[0]));
     }
 
     #[test]

@@ -44,14 +44,14 @@ async fn a_dashboard_with_cards_and_menus() {
 }
 
 #[tokio::test]
-async fn slides_with_highlighted_code() {
-    assert_sound("reveal.js@6.0.2", &[("/demo.html#/4", PHONE)]).await;
+async fn a_deck_of_slides() {
+    assert_sound("reveal.js@6.0.2", &[("/demo", PHONE)]).await;
 }
 
 #[tokio::test]
 async fn chinese_typography_with_code_blocks_breaks_only_latin_words_in_its_tables() {
     assert_sound("typo.css@2.1.2", &[("/typo", DESKTOP)]).await;
-    // On a phone its narrow columns do read "Firefo", "x".
+    // On a phone its narrow columns do read "Fir", "efo", "x".
     let Some(found) = findings("typo.css@2.1.2", &[("/typo", PHONE)]).await else { return };
     let is_true = |f: &Finding| {
         f.kind == FindingKind::Orphan && f.element.contains("table") && f.traits.text.is_ascii()

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::sites::installed;
-use crate::support::{Scratch, have, is_alive, use_browser};
+use crate::support::{Scratch, have, is_alive, use_browser, write};
 use crate::{RIGHT, scratch};
 
 const PAGE: &str = "<meta name=viewport content='width=device-width'><h1>Hello</h1>\n";
@@ -123,14 +123,6 @@ fn a_vite_app_goes_from_an_overflow_to_a_stranded_letter_to_a_clean_page() {
     s.ok(&["send", "1a", "One letter stands alone"]);
     assert_eq!(s.wait("1"), 0);
     assert_eq!((&s.route("1a")["round"], findings()), (&json!(3), vec![missing_key]));
-    std::process::Command::new("sh")
-        .arg("-c")
-        .arg(format!(
-            "cp $(find {} -name 'index-390*.png') --backup=numbered /tmp/camtry/",
-            s.path("home").display()
-        ))
-        .status()
-        .unwrap(); // LOOK
 }
 
 #[test]
@@ -149,7 +141,8 @@ fn states_and_schemes_are_shot_and_a_route_that_loses_one_fails() {
     assert_eq!(s.wait("1"), 0);
     let shots = s.route("1a")["shots"].take();
     assert_eq!([&shots[0]["page"], &shots[1]["page"]], ["/ · open", "/ · open · dark"]);
-    for (route, reason) in [("1b", "new console on / · open at 390x844"), ("1c", "the site broke")]
+    for (route, reason) in
+        [("1b", "new console error on / · open at 390x844"), ("1c", "the site broke")]
     {
         let route = s.route(route);
         assert_eq!(route["state"], "failed");
@@ -169,5 +162,25 @@ fn bad_shot_settings_are_refused_with_their_cause() {
     ] {
         let s = scratch(&format!("[shots]\ndir = '.'\n{settings}"), &[RIGHT]);
         s.run(&["run", "Anything", "--detach", "--agents", "right"]).fails(2, cause);
+    }
+}
+
+#[test]
+fn the_bases_shots_are_kept_until_the_browser_changes() {
+    let settings = "[shots]\nviewports = ['390x844']\n\
+        serve = 'test -e done || echo shot >> $SCRATCH/bases; exec python3 -m http.server -b 127.0.0.1 $PORT'";
+    let Some(mut s) = site(settings, &[("a", "touch done")]).filter(|_| have(&["python3"])) else {
+        return;
+    };
+    let real = s.env.insert("PHOTOFINISH_BROWSER".into(), s.path("bin/browser").into()).unwrap();
+    let wrapper = format!(
+        "#!/bin/sh\n[ \"$1\" = --version ] && exec cat $SCRATCH/version\nexec {real:?} \"$@\"\n"
+    );
+    write(&s.path("bin/browser"), &wrapper);
+    assert!(s.command("chmod").arg("+x").arg(s.path("bin/browser")).status().unwrap().success());
+    for (version, times_shot) in [("1", 1), ("1", 1), ("2", 2)] {
+        write(&s.path("version"), version);
+        assert_eq!(s.wait(&s.start("a", &[])), 0);
+        assert_eq!(s.until_file("bases").lines().count(), times_shot);
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{self, Continue};
 
 use super::{Objections, Verdict};
-use crate::model::{CameraFault, Measures, Run, Shot};
+use crate::model::{CameraFault, FindingKind, Measures, Run, Shot};
 
 impl Run {
     pub(super) fn object_to_shots(
@@ -23,7 +23,12 @@ impl Run {
         }
         for (shot, finding) in own.findings() {
             if finding.kind.fails() && !self.base_measures()?.has_finding(shot, finding) {
-                let kind = finding.kind.word();
+                let kind = match finding.kind {
+                    FindingKind::Clipped => "clipped text",
+                    FindingKind::Console => "console error",
+                    FindingKind::FailedRequest => "failed request",
+                    kind => kind.word(),
+                };
                 let summary = format!("new {kind} on {} at {}", shot.page, shot.viewport);
                 if objections.failures.iter().all(|failure| failure.summary != summary) {
                     objections.fail(&summary, &finding.detail);

@@ -16,8 +16,8 @@ use crate::model::{CommitId, Event, Exit, Measurement, Measures, Outcome, Run, S
 struct Kept {
     task: TaskId,
     measures: Measures,
-    /// The settings that its shots were taken with, if they were.
-    shots: Option<Shots>,
+    /// The settings and the equipment that its shots were taken with, if they were.
+    shots: Option<(Shots, String)>,
 }
 
 /// The job that measures a task's base.
@@ -28,8 +28,10 @@ pub async fn measure(context: &Context) -> Result<()> {
     report(Measurement::Begun);
     let base = &run.plan.origin.base;
     let file = file(context, run, base).await?;
+    let equipment = super::shots::equipment(context, run).await?;
+    let shots = run.plan.shots.clone().map(|settings| (settings, equipment));
     let replay = || {
-        let Kept { measures, .. } = read(context, &file).filter(|it| it.shots == run.plan.shots)?;
+        let Kept { measures, .. } = read(context, &file).filter(|it| it.shots == shots)?;
         measures.failed_setup.into_iter().map(Measurement::SetupFailed).for_each(report);
         measures.gates.into_iter().map(Measurement::Gate).for_each(report);
         measures.shots.into_iter().map(Measurement::Shot).for_each(report);
@@ -44,7 +46,7 @@ pub async fn measure(context: &Context) -> Result<()> {
             write(&file, &kept)?;
             take_shots(&proving, &mut kept.measures, report).await;
             if kept.measures.camera_fault.is_none() {
-                write(&file, &Kept { shots: run.plan.shots.clone(), ..kept })?;
+                write(&file, &Kept { shots: shots.clone(), ..kept })?;
             }
         }
     }

@@ -1,16 +1,39 @@
 //! Brings up the site of a proving checkout, and shoots each page at each viewport.
 
 use std::pin::pin;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use futures::{StreamExt, stream};
 
+use super::context::Context;
 use super::proving::{Proving, tail, without_path};
-use crate::model::{CameraFault, Shot, ShotSource, Shots};
+use crate::model::{CameraFault, Run, Shot, ShotSource, Shots};
 use crate::supervisor::browser::{Browser, MAX_TABS};
-use crate::workers::camera::{BrokenPage, StaticSite, collect, wait_for_server};
+use crate::workers::camera::{BrokenPage, StaticSite, collect, find_browser, wait_for_server};
 use crate::workers::process::Launch;
 use crate::workers::process::channel::Wiring;
+
+/// For a browser to print its version, on a machine that is busy building.
+const VERSION_LIMIT: Duration = Duration::from_secs(30);
+
+/// The versions of photofinish and of the browser, which decide the pixels and the findings as
+/// much as the settings do. A browser that is missing or fails is reported by [`take`].
+pub async fn equipment(context: &Context, run: &Run) -> Result<String> {
+    let mut equipment = env!("CARGO_PKG_VERSION").to_owned();
+    let env = context.common_env();
+    let needs_browser =
+        run.plan.shots.as_ref().is_some_and(|shots| !matches!(shots.source, ShotSource::Run(_)));
+    if let Some(browser) = needs_browser.then(|| find_browser(&env)).flatten() {
+        let ask = Launch::new(browser, "/".as_ref(), env).args(["--version"]);
+        if let Ok(asked) = context.capture(ask, Wiring::Merged) {
+            let said = asked.finish(VERSION_LIMIT).await?.streams.concat();
+            // A wrapper script may print warnings first.
+            equipment += &format!(" {}", said.trim().lines().last().unwrap_or_default());
+        }
+    }
+    Ok(equipment)
+}
 
 pub async fn take(
     proving: &Proving<'_>,

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::cause::{is_dev_traffic, lasting, without_origin};
 use super::devtools::{Event, Printable, Stack};
-use super::incident::{Incident, MAX_INCIDENTS};
-use crate::model::FindingKind;
+use super::incident::Incident;
+use crate::model::{FindingKind, MAX_FINDINGS};
 
 /// How hot-reload clients say that they lost their server.
 const DEV_CHATTER: [&str; 4] = [
@@ -59,7 +59,7 @@ impl Console {
     /// A page that was made to fail may well say so, but must not throw.
     pub fn errors(&self, made_to_fail: bool) -> Vec<Incident> {
         let printed = self.printed.iter().filter(|_| !made_to_fail);
-        self.raised.iter().chain(printed).take(MAX_INCIDENTS).cloned().collect()
+        self.raised.iter().chain(printed).take(MAX_FINDINGS).cloned().collect()
     }
 
     pub fn is_react_in_development(&self) -> bool {
@@ -68,7 +68,7 @@ impl Console {
 }
 
 fn add(errors: &mut Vec<Incident>, message: &str, script: Option<&str>) {
-    if errors.len() == MAX_INCIDENTS {
+    if errors.len() == MAX_FINDINGS {
         return;
     }
     let is_frame = |line: &&str| line.starts_with(' ') && line.trim_start().starts_with("at ");

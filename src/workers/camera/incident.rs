@@ -4,8 +4,6 @@ use serde::Serialize;
 
 use crate::model::{FindingKind, one_line};
 
-/// Of each kind. As with findings in the layout, more are mostly echoes.
-pub const MAX_INCIDENTS: usize = 20;
 const MAX_DETAIL_CHARS: usize = 400;
 
 #[derive(Clone, Debug, Serialize)]

@@ -5,7 +5,7 @@ use chromiumoxide::cdp::browser_protocol::page;
 use serde_json::json;
 
 use super::tab::Tab;
-use crate::model::{Finding, Take, Viewport};
+use crate::model::{Finding, MAX_FINDINGS, Take, Viewport};
 
 /// About ten screens. At 1600 pixels across, such a picture takes 50 MiB to decode.
 const MAX_PAGE_HEIGHT: u32 = 8192;
@@ -54,8 +54,9 @@ pub async fn still(
     let (page_height, x): (u32, f64) = tab.run(EXTENT, ()).await?;
     let height = page_height.min(tallest).max(viewport.height);
     tab.run_in_page(LISTENERS).await?;
-    let findings =
-        tab.run(MEASURE, json!({"height": height, "incidents": tab.incidents()})).await?;
+    let findings = tab
+        .run(MEASURE, json!({"height": height, "most": MAX_FINDINGS, "incidents": tab.incidents()}))
+        .await?;
     if height == viewport.height {
         return Ok(Still { png: screen, findings });
     }

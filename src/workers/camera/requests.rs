@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::cause::{is_dev_traffic, lasting, without_origin};
 use super::devtools::{Event, Head, Request};
-use super::incident::{Incident, MAX_INCIDENTS};
-use crate::model::FindingKind;
+use super::incident::Incident;
+use crate::model::{FindingKind, MAX_FINDINGS};
 
 /// A dev server sends a large app as a few thousand modules.
 const MAX_REQUESTS: usize = 10_000;
@@ -15,6 +15,8 @@ const MAX_REQUEST_BYTES: usize = 8 << 10;
 const BURST: f64 = 0.4;
 /// How a server turns down what a visitor entered, which is what an error state is made of.
 const REFUSALS: [u16; 6] = [400, 401, 403, 409, 422, 429];
+/// These speak of the machine, and not of the page.
+const NETWORK_LOST: [&str; 2] = ["net::ERR_INTERNET_DISCONNECTED", "net::ERR_NETWORK_CHANGED"];
 
 #[derive(Default)]
 pub struct Requests {
@@ -69,7 +71,8 @@ impl Requests {
             Event::Failed { request_id, error_text, canceled } => {
                 if let Some(sent) = self.sent.get_mut(&request_id).filter(|s| s.fate == Fate::Fine)
                 {
-                    let cancelled = canceled == Some(true);
+                    let cancelled =
+                        canceled == Some(true) || NETWORK_LOST.contains(&error_text.as_str());
                     sent.fate =
                         if cancelled { Fate::Cancelled } else { Fate::Unanswered(error_text) };
                 }
@@ -105,7 +108,7 @@ impl Requests {
             let failure = Incident::new(FindingKind::FailedRequest, Some(url), &detail, &cause);
             failures.entry((cause, path)).or_insert(failure);
         }
-        failures.into_values().take(MAX_INCIDENTS).collect()
+        failures.into_values().take(MAX_FINDINGS).collect()
     }
 
     /// In development React runs each effect twice, on purpose.
@@ -124,7 +127,7 @@ impl Requests {
                 Incident::new(FindingKind::DuplicateRequest, None, &detail, &lasting(&name));
             (burst.len() > 1 + usize::from(effects_run_twice)).then_some(incident)
         };
-        copies.into_values().filter_map(duplicate).take(MAX_INCIDENTS).collect()
+        copies.into_values().filter_map(duplicate).take(MAX_FINDINGS).collect()
     }
 }
 

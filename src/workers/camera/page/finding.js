@@ -1,7 +1,6 @@
 // Words a finding: names its element, quotes its text and places it on the picture.
 
-// Enough to act on. More are mostly echoes of the same cause.
-const MAX_FINDINGS = 20;
+const MAX_FINDINGS = input.most;
 const MAX_QUOTE_CHARS = 60;
 // Longer names are generated, and differ from build to build.
 const PLAIN_NAME = /^[a-zA-Z][\w-]{0,39}$/;
