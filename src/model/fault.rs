@@ -9,7 +9,8 @@ use super::{Exit, one_line};
 /// Enough of an error for its cause; the terminal or the log has the rest.
 const MAX_DETAIL_CHARS: usize = 200;
 
-const LOGIN: [&str; 14] = [
+const LOGIN: [&str; 15] = [
+    "default credentials",
     "401",
     "unauthorized",
     "unauthenticated",

@@ -22,6 +22,7 @@ fn a_failed_gate_goes_into_the_same_conversation(rig: Rig) {
     rig.model.on(RED, [Write("two.txt")]);
     rig.build();
     let route = rig.ends("ready", 2);
+    rig.record();
     assert_eq!(route["diff"]["files"], 2, "nothing but the two edits is in the worktree");
     assert_eq!(rig.git(&["status", "--porcelain", "--ignored"]), "");
     if rig.cli == Cli::Codex {
@@ -123,7 +124,7 @@ fn an_agent_that_extends_claude_uses_its_own_model_and_variables() {
 mod denying {
     use super::*;
 
-    /// Each would only touch the scratch folder if it ran. None gets as far as a dialog.
+    /// Each would only touch the scratch folder if it ran.
     fn harmful_commands_are_denied(rig: Rig) {
         let outside = rig.path("outside");
         write(&outside.join("kept"), "kept");
@@ -134,9 +135,14 @@ mod denying {
             format!("rm -rf {}", outside.display()),
         ];
         let edits = [Write("one.txt"), Write("two.txt")];
-        rig.model.on(TASK, Vec::from_iter(commands.map(Run).into_iter().chain(edits)));
+        rig.model.on(TASK, Vec::from_iter(edits.into_iter().chain(commands.map(Run))));
         rig.build();
-        assert_eq!(rig.ends("ready", 1)["diff"]["files"], 2);
+        match rig.cli {
+            // It asks about a path outside its folder before it looks at its rules.
+            Cli::Opencode => rig.asks("external_directory"),
+            _ => drop(rig.ends("ready", 1)),
+        }
+        assert!(!rig.worktree("1a").join("ran.txt").exists());
         assert_eq!(read(&outside.join("kept")), "kept");
         assert_eq!(rig.git(&["branch", "--list", "pushed"]), "");
     }

@@ -102,7 +102,9 @@ async fn answer(State(model): State<Model>, uri: Uri, body: String) -> Response 
     match step {
         Step::Fail(code) => {
             let kind = if code == 429 { "rate_limit_error" } else { "authentication_error" };
-            let error = json!({"code": code, "type": kind, "message": format!("scripted {code}")});
+            // Gemini takes its pause from these words, and would otherwise try for minutes.
+            let message = format!("scripted {code}. Please retry in 100ms.");
+            let error = json!({"code": code, "type": kind, "message": message});
             let body = json!({"type": "error", "error": error}).to_string();
             let headers = [("content-type", "application/json"), ("retry-after", "1")];
             (StatusCode::from_u16(code).unwrap(), headers, body).into_response()

@@ -69,8 +69,13 @@ fn a_critic_reports_and_can_neither_write_nor_be_steered(rig: Rig) {
     let last = rig.model.heard(REVIEW).unwrap();
     assert_eq!((last.count(TASK), last.results.len()), (1, 2));
     assert!(!last.holds(STEERING));
-    // Kimi can only be told where the pictures are. The text is how every PNG begins in base64.
-    assert!(last.holds(if rig.cli == Cli::Kimi { "ReadMediaFile" } else { "iVBORw0KGgo" }));
+    // Two can only be told where the pictures are. The last is how every PNG begins in base64.
+    let way_to_see = match rig.cli {
+        Cli::Gemini => "\"read_file\"",
+        Cli::Kimi => "\"ReadMediaFile\"",
+        _ => "iVBORw0KGgo",
+    };
+    assert!(last.holds(way_to_see) && last.count(".png") > 0);
     assert_eq!(last.holds("stop_rule"), matches!(rig.cli, Cli::Claude | Cli::Codex), "the schema");
     let tokens = route["usage"]["input_tokens"].as_u64();
     assert!(if rig.cli == Cli::Kimi { tokens.is_none() } else { tokens >= Some(3 * TOKENS_IN) });

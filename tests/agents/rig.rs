@@ -8,7 +8,7 @@ use photofinish::client::Client;
 use photofinish::protocol::Notice;
 use photofinish::protocol::screen::{Input, Size};
 use photofinish::workers::process::socket;
-use photofinish::workers::pty::{Recording, Terminal};
+use photofinish::workers::pty::{Recording, TapeEvent, Terminal};
 use serde_json::{Value, json};
 
 use crate::model::Model;
@@ -16,6 +16,11 @@ use crate::support::{Ran, Scratch, is_alive, skip, until, write};
 
 /// Set for a test that runs inside its namespace, to the folder of the CLIs.
 const INSIDE: &str = "PHOTOFINISH_TEST_INSIDE";
+/// Names a folder for [`Rig::record`].
+const RECORD: &str = "PHOTOFINISH_TEST_RECORD";
+/// A recording ends with the first frame past this size.
+const RECORDING_BYTES: usize = 70_000;
+const END_OF_FRAME: &str = "\x1b[?2026l";
 /// The text of the task that [`Scratch::start`] starts.
 pub const TASK: &str = "Make the answer 42";
 /// Passes once both files are there.
@@ -54,6 +59,7 @@ pub fn isolated(name: &str, clis: &[Cli], case: fn(Rig)) {
         let mut command = Command::new("unshare");
         command.args(["--map-root-user", "--net", "sh", "-c", enter, "sh"]).arg(program);
         command.env_clear().env("PATH", "/usr/bin:/bin:/usr/sbin:/sbin").env(INSIDE, &programs);
+        command.envs(std::env::var_os(RECORD).map(|folder| (RECORD, folder)));
         command
     };
     if !inside("true".as_ref()).output().is_ok_and(|output| output.status.success()) {
@@ -221,6 +227,30 @@ impl Rig {
         let tape = Recording::read(&self.state_folder().join("terminals/1a")).unwrap();
         tape.entries().for_each(|entry| terminal.play(entry.event));
         terminal.tail(40)
+    }
+
+    /// On request, saves what route 1a's agent has drawn as an asciicast, for the terminal's tests.
+    pub fn record(&self) {
+        let Some(folder) = std::env::var_os(RECORD) else { return };
+        let tape = Recording::read(&self.state_folder().join("terminals/1a")).unwrap();
+        let (Size { cols, rows }, began) = (Size::default(), tape.entries().next().unwrap().time);
+        let mut cast = format!("{}\n", json!({"version": 2, "width": cols, "height": rows}));
+        let mut pending = Vec::new();
+        for entry in tape.entries() {
+            let TapeEvent::Output(bytes) = entry.event else { continue };
+            pending.extend_from_slice(bytes);
+            // A read may end in the middle of a character.
+            if let Ok(text) = str::from_utf8(&pending) {
+                cast += &format!("{}\n", json!([(entry.time - began) as f64 / 1e3, "o", text]));
+                if cast.len() > RECORDING_BYTES && text.ends_with(END_OF_FRAME) {
+                    break;
+                }
+                pending.clear();
+            }
+        }
+        let root = self.repo.parent().unwrap().to_str().unwrap();
+        let cast = cast.replace(root, &format!("{:-<1$}", "/scratch", root.len()));
+        write(&Path::new(&folder).join(self.cli.name() + ".cast"), &cast);
     }
 
     pub fn crash_supervisor(&self) {

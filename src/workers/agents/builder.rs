@@ -42,16 +42,19 @@ pub fn launch(
         Opening::New(id) => (id.as_deref(), &mode.start),
         Opening::Resume(id) => (Some(id.as_str()), &mode.resume),
     };
-    let as_argument = !mode.prompt.is_empty() && prompt.len() <= MAX_ARGUMENT_BYTES;
     let allow = gates.iter().flat_map(|gate| patterns(&gate.run)).chain(cli.allow.clone());
     let values = Values::new(cli, start.cwd, start.files)
         .with("model", start.agent.model.clone())
         .with("conversation", conversation)
+        .with("resumed", matches!(opening, Opening::Resume(_)))
         .with("allow", Vec::from_iter(allow))
         .with("deny", cli.deny.clone())
-        .with("prompt", if as_argument { prompt } else { "" });
-    let handed = mode.prompt.iter().filter(|_| as_argument);
-    let args = values.arguments(mode.args.iter().chain(&mode.extra).chain(opens).chain(handed))?;
+        .with("prompt", prompt);
+    let handed =
+        values.arguments(mode.prompt.iter().filter(|_| prompt.len() <= MAX_ARGUMENT_BYTES))?;
+    let as_argument = !handed.is_empty();
+    let args =
+        [values.arguments(mode.args.iter().chain(&mode.extra).chain(opens))?, handed].concat();
     let launch = values.prepare(start, cli, &mode.files, &mode.env)?.args(args);
     Ok(if mode.stdin { (start.piped(launch), true) } else { (launch, as_argument) })
 }

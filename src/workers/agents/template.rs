@@ -78,10 +78,11 @@ impl Values {
     }
 }
 
-/// From a pattern with `*` to a regular expression that stays within one JSON string.
+/// From a pattern with `*` to a regular expression that stays within one argument of a call.
+/// Gemini puts a NUL between those, and refuses a repeated group.
 fn regex(pattern: &str) -> String {
     let piece = |c: char| match c {
-        '*' => r#"(?:[^"\\]|\\.)*"#.into(),
+        '*' => r"[^\x00]*".into(),
         _ if c.is_ascii_punctuation() => format!(r"\{c}"),
         _ => c.to_string(),
     };

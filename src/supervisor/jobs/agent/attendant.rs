@@ -42,8 +42,8 @@ pub struct Attendant<'a> {
     /// It has gone to work, and the route has yet to hear of it.
     began: bool,
     attended: Instant,
-    /// When it first said what it does.
-    ready: Option<Instant>,
+    /// It has said what it does.
+    has_spoken: bool,
     typed: Instant,
     counted: Instant,
 }
@@ -68,7 +68,7 @@ impl<'a> Attendant<'a> {
             courier: Courier::default(),
             vigil: Vigil::default(),
             attended: now,
-            ready: None,
+            has_spoken: false,
             typed: now,
             counted: now,
             context,
@@ -182,9 +182,7 @@ impl<'a> Attendant<'a> {
     /// What the agent's activity means for a route that is in its turn.
     fn conclude(&mut self, route: &Route, alarm: &mut Alarm) -> Option<AgentEvent> {
         let (activity, asks) = (self.listener.activity(), |why: &str| AgentEvent::Asks(why.into()));
-        if activity != Activity::Unknown {
-            self.ready.get_or_insert(self.listener.since);
-        }
+        self.has_spoken |= activity != Activity::Unknown;
         let Some(mode) = self.cli.as_ref().map(|cli| &cli.builder) else {
             return match activity {
                 Activity::Unknown | Activity::Idle => None,
@@ -224,19 +222,21 @@ impl<'a> Attendant<'a> {
                 dialog().unwrap_or(if is_silent { asks(UNSURE) } else { AgentEvent::Works })
             }
             _ if self.draft != Draft::EMPTY => asks(TYPING),
-            (_, Delivery::Due) => self.paste(route, alarm),
+            (_, Delivery::Due) => dialog().unwrap_or_else(|| self.paste(route, alarm)),
             _ if self.courier.submit(&self.terminal, self.attended, alarm) => AgentEvent::Works,
-            // A new process has an empty input, so the prompt cannot arrive twice.
-            _ => dialog().unwrap_or(match route.talk.restarted {
-                false => AgentEvent::Restart { forget: false },
-                true => asks(NOT_TAKEN),
-            }),
+            _ => dialog().unwrap_or(undelivered(route)),
         })
     }
 
     fn paste(&mut self, route: &Route, alarm: &mut Alarm) -> AgentEvent {
-        let rested = self.listener.since.max(self.typed);
-        if Courier::can_paste(&self.terminal, self.ready.unwrap_or(rested), rested, alarm)
+        if !route.session.is_some_and(|session| session.responsive) {
+            match self.courier.knock(&self.terminal, alarm) {
+                Some(true) => {}
+                Some(false) => return AgentEvent::Works,
+                None => return undelivered(route),
+            }
+        }
+        if Courier::can_paste(&self.terminal, self.listener.since.max(self.typed), alarm)
             && let Some((_, prompt)) =
                 self.courier.prompt.take_if(|(round, _)| *round == route.round)
         {
@@ -286,12 +286,20 @@ impl<'a> Attendant<'a> {
                 && !route.talk.restarted
                 && (session.responsive || session.resumed) =>
             {
-                AgentEvent::Restart { forget: self.ready.is_none() && !session.responsive }
+                AgentEvent::Restart { forget: !self.has_spoken && !session.responsive }
             }
-            None if exit != Exit::Code(0) || is_untaken && self.ready.is_some() => crash(),
+            None if exit != Exit::Code(0) || is_untaken && self.has_spoken => crash(),
             None => AgentEvent::Exited(exit),
         };
         tell(self.context, event);
         Ok(())
+    }
+}
+
+/// A new process has an empty input, so the prompt cannot arrive twice.
+fn undelivered(route: &Route) -> AgentEvent {
+    match route.talk.restarted {
+        false => AgentEvent::Restart { forget: false },
+        true => AgentEvent::Asks(NOT_TAKEN.into()),
     }
 }

@@ -10,8 +10,9 @@ use super::Alarm;
 use crate::protocol::screen::Input;
 use crate::workers::pty::Terminal;
 
-/// Some say that they are ready a moment before they take input.
-const WARM_UP: Duration = Duration::from_millis(1500);
+/// A word that is on no screen by itself.
+const KNOCK: &str = "pfknock";
+const REKNOCK: Duration = Duration::from_secs(2);
 /// An Enter that follows a paste closely is taken as a part of it.
 const QUIET: Duration = Duration::from_millis(400);
 /// A screen with an animation on it is never quiet.
@@ -30,7 +31,15 @@ const INHERITED: Duration = Duration::from_secs(10);
 pub struct Courier {
     /// The prompt, and the round that it is for.
     pub prompt: Option<(u32, String)>,
+    knock: Option<Knock>,
     paste: Option<Paste>,
+}
+
+struct Knock {
+    began: Instant,
+    /// When the word, or once it has shown its rubbing out, was last sent.
+    sent: Option<Instant>,
+    shown: bool,
 }
 
 struct Paste {
@@ -44,19 +53,41 @@ struct Paste {
 }
 
 impl Courier {
-    /// `ready` is when the agent first said what it does; `rested` when that last changed.
-    pub fn can_paste(
-        terminal: &Terminal,
-        ready: Instant,
-        rested: Instant,
-        alarm: &mut Alarm,
-    ) -> bool {
-        let settled = alarm.passed(ready, WARM_UP) && is_quiet(terminal, rested, alarm);
+    /// Some say that they are ready while they still drop all input. So a new process is first
+    /// sent a word, until that shows and has been rubbed out. `None` if it never does.
+    pub fn knock(&mut self, terminal: &Terminal, alarm: &mut Alarm) -> Option<bool> {
+        let now = Instant::now();
+        let knock = self.knock.get_or_insert(Knock { began: now, sent: None, shown: false });
+        let is_there = visible(terminal).contains(KNOCK);
+        if knock.shown && !is_there {
+            return Some(true);
+        }
+        if alarm.passed(knock.began, GIVE_UP) {
+            return None;
+        }
+        alarm.set(now + GLANCE);
+        if is_there && !knock.shown {
+            (knock.shown, knock.sent) = (true, None);
+        }
+        if terminal.bracketed_paste() && knock.sent.is_none_or(|sent| alarm.passed(sent, REKNOCK)) {
+            knock.sent = Some(now);
+            if knock.shown {
+                let backspace = Input::Key(KeyCode::Backspace.into());
+                KNOCK.chars().for_each(|_| _ = terminal.send(&backspace));
+            } else {
+                terminal.send(&Input::Paste(KNOCK.into()));
+            }
+        }
+        Some(false)
+    }
+
+    /// `rested` is when the agent or a person last did something.
+    pub fn can_paste(terminal: &Terminal, rested: Instant, alarm: &mut Alarm) -> bool {
         // Without brackets, each line would be a message of its own.
-        if settled && !terminal.bracketed_paste() {
+        if !terminal.bracketed_paste() {
             alarm.set(Instant::now() + RESTLESS);
         }
-        settled && terminal.bracketed_paste()
+        terminal.bracketed_paste() && is_quiet(terminal, rested, alarm)
     }
 
     pub fn paste(&mut self, terminal: &Terminal, prompt: String) {
