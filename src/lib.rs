@@ -11,5 +11,6 @@ pub mod keeper;
 pub mod model;
 pub mod panes;
 pub mod protocol;
+pub mod report;
 pub mod supervisor;
 pub mod workers;

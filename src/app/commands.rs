@@ -27,6 +27,12 @@ pub enum Action {
     Viewport,
     Page,
     Compare,
+    Look(Look),
+    Report,
+    Editor,
+    Shell,
+    Preview,
+    Stats,
     Cite,
     Logs,
     Ledger,
@@ -52,10 +58,30 @@ pub enum Action {
     Quit,
 }
 
+/// What only the compare screen does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    NextView,
+    PreviousView,
+    Closer,
+    Further,
+    PanLeft,
+    PanRight,
+    Blink,
+    Marks,
+    Pair,
+    PreviousFile,
+    NextFile,
+    Against,
+    Split,
+    Comment,
+    Take,
+}
+
 bitflags::bitflags! {
     /// Where a command applies.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Scope: u8 {
+    pub struct Scope: u16 {
         const LIST = 1;
         const APPROVAL = 1 << 1;
         const ROUTES = 1 << 2;
@@ -64,6 +90,10 @@ bitflags::bitflags! {
         /// Joins another scope while matches are marked.
         const SEARCH = 1 << 5;
         const TYPING = 1 << 6;
+        /// One of these two may join `COMPARE`.
+        const PICTURES = 1 << 7;
+        const CODE = 1 << 8;
+        const STATS = 1 << 9;
     }
 }
 
@@ -90,14 +120,17 @@ const fn command(
 const ROUTES: Scope = Scope::ROUTES;
 const APPROVAL: Scope = Scope::APPROVAL;
 const COLUMNS: Scope = ROUTES.union(Scope::COMPARE);
+const SHOTS: Scope = ROUTES.union(Scope::PICTURES);
 const TEXT: Scope = ROUTES.union(Scope::PAGER);
-const ANY: Scope = COLUMNS.union(Scope::LIST).union(APPROVAL).union(Scope::PAGER);
+const ANY: Scope =
+    COLUMNS.union(Scope::LIST).union(APPROVAL).union(Scope::PAGER).union(Scope::STATS);
 const DIGITS: &[&str] = &["1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
 /// Where two commands share a key, the first one that applies has it.
 #[rustfmt::skip]
 pub const COMMANDS: &[Command] = {
     use Action::*;
+    use self::Look::*;
     &[
         command(NextMatch, &["n"], Scope::SEARCH, "next", "next match"),
         command(PreviousMatch, &["N"], Scope::SEARCH, "previous", "previous match"),
@@ -108,6 +141,8 @@ pub const COMMANDS: &[Command] = {
         command(Nth(0), DIGITS, COLUMNS, "route", "select a route"),
         command(NextPane, &["Tab"], ROUTES, "pane", "next pane"),
         command(PreviousPane, &["Shift+Tab"], ROUTES, "pane", "previous pane"),
+        command(Look(NextView), &["Tab"], Scope::COMPARE, "view", "next view"),
+        command(Look(PreviousView), &["Shift+Tab"], Scope::COMPARE, "view", "previous view"),
         command(Down, &["↓", "j"], ANY, "scroll", "down a line"),
         command(Up, &["↑", "k"], ANY, "scroll", "up a line"),
         command(PageDown, &["PgDn"], ANY, "scroll", "down a page"),
@@ -116,9 +151,27 @@ pub const COMMANDS: &[Command] = {
         command(Bottom, &["End", "G"], ANY, "live", "to the end"),
         command(Zoom, &["z"], ROUTES, "zoom", "zoom the pane"),
         command(Search, &["/"], TEXT, "search", "search the text"),
-        command(Viewport, &["v"], COLUMNS, "viewport", "next viewport"),
-        command(Page, &["V"], COLUMNS, "page", "next page of the site"),
-        command(Compare, &["c"], COLUMNS, "compare", "compare with the base"),
+        command(Viewport, &["v"], SHOTS, "viewport", "next viewport"),
+        command(Page, &["V"], SHOTS, "page", "next page of the site"),
+        command(Compare, &["c"], COLUMNS, "compare", "compare the routes"),
+        command(Look(Closer), &["+", "="], Scope::PICTURES, "zoom", "zoom in"),
+        command(Look(Further), &["-"], Scope::PICTURES, "zoom", "zoom out"),
+        command(Look(PanLeft), &["["], Scope::PICTURES, "pan", "pan left"),
+        command(Look(PanRight), &["]"], Scope::PICTURES, "pan", "pan right"),
+        command(Look(Blink), &["b"], Scope::PICTURES, "blink", "blink against the base"),
+        command(Look(Marks), &["d"], Scope::PICTURES, "marks", "hide or show the marks"),
+        command(Look(Pair), &["z"], Scope::PICTURES, "pair", "only base and this route"),
+        command(Look(PreviousFile), &["["], Scope::CODE, "file", "previous file"),
+        command(Look(NextFile), &["]"], Scope::CODE, "file", "next file"),
+        command(Look(Against), &["a"], Scope::CODE, "against", "against another route"),
+        command(Look(Split), &["s"], Scope::CODE, "split", "split or unified"),
+        command(Look(Comment), &["Enter"], Scope::CODE, "comment", "comment on the line"),
+        command(Look(Take), &["t"], Scope::CODE, "take", "take the file to a route"),
+        command(Report, &["R"], COLUMNS, "report", "open the HTML report"),
+        command(Editor, &["e"], COLUMNS, "edit", "open in your editor"),
+        command(Shell, &["!"], COLUMNS, "shell", "open a shell there"),
+        command(Preview, &["B"], SHOTS, "preview", "preview in the browser"),
+        command(Stats, &["s"], Scope::LIST, "stats", "show the statistics"),
         command(Cite, &["i"], ROUTES, "cited line", "open the next cited line"),
         command(Logs, &["o"], COLUMNS, "log", "open the whole log"),
         command(Ledger, &["L"], COLUMNS.union(APPROVAL), "ledger", "open the ledger"),

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::compare::{Fetch, Fetched};
 use super::picture::{Framing, Picture};
 use super::syntax::{Excerpt, LineColours};
 use crate::config::{Choices, Proposal};
-use crate::model::{Entry, Order, Problem, RouteId, Spec, TaskId};
+use crate::model::{Entry, Order, Problem, RouteId, Spec, Stats, TaskId};
 use crate::protocol::Notice;
 use crate::protocol::screen::LineNumber;
 use crate::workers::process::Environment;
@@ -17,7 +18,16 @@ pub enum Effect {
     /// Rings the bell, and shows a notification where the terminal has them.
     Alert(String),
     Call(Call),
+    /// Hands the terminal to an editor or a shell, until that ends.
+    Visit(Visit),
     Quit,
+}
+
+pub struct Visit {
+    pub route: RouteId,
+    pub worktree: PathBuf,
+    /// What to open in the editor. With nothing, a shell starts.
+    pub edit: Option<String>,
 }
 
 /// Work that takes time. Each ends in one [`Answer`].
@@ -38,6 +48,12 @@ pub enum Call {
     Selection(RouteId, (LineNumber, u16), (LineNumber, u16)),
     Picture(Framing),
     Colour(Excerpt),
+    Fetch(Fetch),
+    /// Opens an address in the person's browser.
+    Browse(String),
+    /// Writes the report, and opens that.
+    Report(TaskId),
+    Stats,
 }
 
 pub enum Answer {
@@ -51,4 +67,8 @@ pub enum Answer {
     Selected(Result<String, Problem>),
     Picture(Framing, Result<Picture, Problem>),
     Coloured(Excerpt, Vec<LineColours>),
+    Fetched(Fetched),
+    /// With a sentence on what was opened.
+    Browsed(Result<String, Problem>),
+    Stats(Result<Stats, Problem>),
 }

@@ -5,12 +5,17 @@ use std::path::PathBuf;
 use ratatui_textarea::{Key, TextArea, WrapMode};
 use terminput::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::model::{Entry, Problem, RouteId, TreeId, plain};
+use crate::model::{Entry, Graft, Problem, RouteId, Spot, Stats, TreeId, plain};
 use crate::protocol::screen::Input;
 
 pub enum Layer {
     Compare,
     Pager(Pager),
+    /// `stats` is `None` until the supervisor has counted.
+    Stats {
+        stats: Option<Result<Stats, Problem>>,
+        top: usize,
+    },
     Prompt(Box<Prompt>),
     Confirm(Box<Confirm>),
     Palette(Box<Palette>),
@@ -20,7 +25,7 @@ pub enum Layer {
 impl Layer {
     /// It hides all that lies below it.
     pub fn is_screen(&self) -> bool {
-        matches!(self, Self::Compare | Self::Pager(_))
+        matches!(self, Self::Compare | Self::Pager(_) | Self::Stats { .. })
     }
 }
 
@@ -57,10 +62,15 @@ pub struct Prompt {
     pub problem: Option<Problem>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Purpose {
     NewTask,
     Feedback(RouteId),
+    Comment(Spot),
+    /// All of a route's comments, as one follow-up.
+    Comments(RouteId),
+    /// The text names the route that takes the file.
+    Graft(Graft),
     Agents,
     Search,
 }
@@ -103,6 +113,12 @@ impl Field {
         let mut editor = Self::line("").editor;
         editor.set_wrap_mode(WrapMode::WordOrGlyph);
         Self { editor, multiline: true }
+    }
+
+    pub fn written(text: &str) -> Self {
+        let mut field = Self::page();
+        field.editor.insert_str(text);
+        field
     }
 
     pub fn text(&self) -> String {

@@ -6,6 +6,7 @@
 mod act;
 mod cache;
 pub mod commands;
+pub mod compare;
 mod effect;
 pub mod layer;
 pub mod needs;
@@ -17,8 +18,7 @@ mod state;
 pub mod syntax;
 mod theme;
 
-pub use effect::{Answer, Call, Effect};
-
+pub use effect::{Answer, Call, Effect, Visit};
 pub use outside::{ask_graphics, run};
 pub use state::{App, Search, Toast};
 pub use theme::Theme;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::compare::Compare;
 use crate::config::{Choices, Proposal};
 use crate::model::{Diff, Measures, Problem, Route, RouteId, Run, Shot, Task, Viewport};
 use crate::protocol::screen::{Input, LineNumber, Screen, Size};
@@ -54,6 +55,9 @@ pub struct Open {
     pub scene: Option<Scene>,
     /// How many lines down every picture is moved, once the person has scrolled.
     pub pan: Option<usize>,
+    pub compare: Compare,
+    /// Those that are wanted, each with its address once it has one.
+    pub previews: BTreeMap<RouteId, Option<String>>,
 
     /// The routes killed from here, the latest last.
     pub kills: Vec<Kill>,
@@ -120,6 +124,8 @@ impl Open {
             cited_row: None,
             scene: None,
             pan: None,
+            compare: Compare::default(),
+            previews: BTreeMap::new(),
             kills: Vec::new(),
             sizes: BTreeMap::new(),
         }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, Rgb, RgbImage};
 use ratatui::layout::Size;
+use ratatui::style::Color;
 use ratatui_image::picker::ProtocolType;
 use ratatui_image::protocol::Protocol;
 use ratatui_image::protocol::halfblocks::Halfblocks;
@@ -38,6 +39,17 @@ pub struct Graphics {
 
 impl Graphics {
     pub const HALF_BLOCKS: Self = Self { protocol: ProtocolType::Halfblocks, cell: (1, 2) };
+
+    /// The scale at which a page's text is as large as the terminal's.
+    pub fn natural_scale(self) -> f64 {
+        // Half blocks are so coarse that a page gets all the width there is, up to a point.
+        let enlarged = if self == Self::HALF_BLOCKS { 3.0 } else { 1.0 };
+        enlarged * f64::from(self.cell.1) / PAGE_PIXELS_PER_LINE
+    }
+
+    pub fn readable_scale(self) -> f64 {
+        self.natural_scale() * SMALLEST_READABLE
+    }
 }
 
 /// Which part of which screenshot, in how much room.
@@ -46,8 +58,8 @@ pub struct Framing {
     pub file: PathBuf,
     pub room: Size,
     pub graphics: Graphics,
-    /// Each finding's box, and whether the base has that finding too.
-    pub marks: Vec<(Area, bool)>,
+    /// Each finding's box.
+    pub marks: Vec<(Area, Color)>,
     /// What to keep in view. It is the same for every column, so that they can be compared.
     pub focus: Option<Area>,
     /// Lines from the top, instead of the focus.
@@ -70,12 +82,9 @@ impl Framing {
         let room =
             (u32::from(self.room.width) * cell_width, u32::from(self.room.height) * cell_height);
         let (across, down) = (f64::from(room.0), f64::from(room.1));
-        // Half blocks are so coarse that a page gets all the width there is, up to a point.
-        let enlarged = if graphics == Graphics::HALF_BLOCKS { 3.0 } else { 1.0 };
-        let natural = enlarged * f64::from(cell_height) / PAGE_PIXELS_PER_LINE;
+        let (natural, readable) = (graphics.natural_scale(), graphics.readable_scale());
 
         let (content_left, content_top, content_right) = content(&page);
-        let readable = natural * SMALLEST_READABLE;
         let fits_across = across / f64::from(page.width()) >= readable;
         let has_margins = content_right - content_left < page.width() * 3 / 4;
         let (left, right) = if fits_across || !has_margins {
@@ -105,14 +114,8 @@ impl Framing {
         let part = imageops::crop_imm(&page, left, top as u32, right - left, height).to_image();
         let size = (scaled(part.width(), room.0), scaled(height, room.1));
         let mut shown = imageops::resize(&part, size.0, size.1, FilterType::Triangle);
-        for &(area, old) in &self.marks {
-            let x = |x: f64| ((x - f64::from(left)) * scale) as i64;
-            let y = |y: f64| ((y - top) * scale) as i64;
-            let (from_x, from_y) = (f64::from(area.x), f64::from(area.y));
-            let (to_x, to_y) = (from_x + f64::from(area.width), from_y + f64::from(area.height));
-            let colour = Rgb(rgb(if old { theme.warning } else { theme.bad }));
-            let thickness = i64::from(cell_height / 8).max(1);
-            outline(&mut shown, [x(from_x), y(from_y), x(to_x), y(to_y)], thickness, colour);
+        for &(area, colour) in &self.marks {
+            mark(&mut shown, area, (left.into(), top), scale, graphics, colour);
         }
         let background = rgb(theme.background);
         if self.stale {
@@ -127,7 +130,7 @@ impl Framing {
 }
 
 /// The left, top and right edges of what is on the page. A band of one colour is not content.
-fn content(page: &RgbImage) -> (u32, u32, u32) {
+pub(super) fn content(page: &RgbImage) -> (u32, u32, u32) {
     let (mut left, mut top, mut right) = (page.width(), None, 0);
     for (y, row) in (0u32..).zip(page.chunks_exact(page.width() as usize * 3)).step_by(2) {
         let (pixels, _) = row.as_chunks::<3>();
@@ -147,22 +150,38 @@ fn content(page: &RgbImage) -> (u32, u32, u32) {
     }
 }
 
-/// Draws around the box, so that nothing in it is covered.
-fn outline(image: &mut RgbImage, edges: [i64; 4], thickness: i64, colour: Rgb<u8>) {
-    let [left, top, right, bottom] = edges;
-    let within = |x, y, margin: i64| {
-        (left - margin..=right + margin).contains(&x)
-            && (top - margin..=bottom + margin).contains(&y)
+/// Draws around the area, so that nothing in it is covered. `image` shows the page from `corner` on.
+pub(super) fn mark(
+    image: &mut RgbImage,
+    area: Area,
+    corner: (f64, f64),
+    scale: f64,
+    graphics: Graphics,
+    colour: Color,
+) {
+    let thickness = i64::from(graphics.cell.1 / 8).max(1);
+    let span = |from: i32, length: u32, corner: f64, margin: i64| {
+        let start = (f64::from(from) - corner) * scale;
+        start.floor() as i64 - margin..(start + f64::from(length) * scale).ceil() as i64 + margin
     };
-    let gap = thickness - 1;
-    for (x, y, pixel) in image.enumerate_pixels_mut() {
-        if within(x.into(), y.into(), gap + thickness) && !within(x.into(), y.into(), gap) {
-            *pixel = colour;
+    let around = |margin| {
+        (span(area.x, area.width, corner.0, margin), span(area.y, area.height, corner.1, margin))
+    };
+    let (inner, outer) = (around(thickness - 1), around(2 * thickness - 1));
+    for y in outer.1.start.max(0)..outer.1.end.min(image.height().into()) {
+        for x in outer.0.start.max(0)..outer.0.end.min(image.width().into()) {
+            if !inner.0.contains(&x) || !inner.1.contains(&y) {
+                image.put_pixel(x as u32, y as u32, Rgb(rgb(colour)));
+            }
         }
     }
 }
 
-fn encode(image: &RgbImage, graphics: Graphics, background: Rgb<u8>) -> Result<Protocol> {
+pub(super) fn encode(
+    image: &RgbImage,
+    graphics: Graphics,
+    background: Rgb<u8>,
+) -> Result<Protocol> {
     static PICTURES: AtomicU32 = AtomicU32::new(0);
     let (cell_width, cell_height) = graphics.cell;
     let (cols, rows) = (image.width().div_ceil(cell_width), image.height().div_ceil(cell_height));

@@ -7,7 +7,7 @@ use super::layer::{Content, Layer, Pager};
 use super::open::{Open, Pane};
 use super::{Answer, App, Call, Effect};
 use crate::client::Update;
-use crate::model::{Order, Problem, Stage, Task, TaskId, count};
+use crate::model::{Graft, Order, Problem, Stage, Task, TaskId, count};
 use crate::panes::Target;
 
 impl App {
@@ -20,6 +20,7 @@ impl App {
                     open.screens.insert(route, screen);
                 }
             }
+            Update::Preview(route, address) => self.take_preview(route, address),
             Update::Diff(route, diff) => {
                 if let Some(open) = self.if_open(route.task) {
                     open.diffs.insert(route, diff);
@@ -106,7 +107,15 @@ impl App {
             }
             Answer::Picture(framing, picture) => self.pictures.fill(&framing, picture),
             Answer::Coloured(excerpt, colours) => self.colours.fill(&excerpt, colours),
+            Answer::Fetched(fetched) => self.stock.fill(fetched),
+            Answer::Browsed(Ok(sentence)) => self.note(sentence),
+            Answer::Stats(counted) => {
+                if let Some(Layer::Stats { stats, .. }) = self.layers.first_mut() {
+                    *stats = Some(counted);
+                }
+            }
             Answer::Ledger(.., Err(problem))
+            | Answer::Browsed(Err(problem))
             | Answer::Found(_, Err(problem))
             | Answer::Selected(Err(problem)) => self.complain(problem),
         }
@@ -114,7 +123,19 @@ impl App {
 
     /// The task itself comes only as an update, so that an old state never replaces a newer one.
     fn ordered(&mut self, task: TaskId, order: &Order, result: Result<(), Problem>) {
-        if let Order::Send(..) = order {
+        match order {
+            Order::Send(route, _) if result.is_ok() => {
+                self.comments.retain(|it, _| it.route != *route)
+            }
+            Order::Graft(Graft { paths, from, into, .. }) if result.is_ok() => {
+                self.note(format!(
+                    "Took {} from {from} into {into}, which is checked again",
+                    paths[0]
+                ));
+            }
+            _ => {}
+        }
+        if let Order::Send(..) | Order::Graft(_) = order {
             return self.settle_prompt(result);
         }
         if let Err(problem) = &result {

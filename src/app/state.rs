@@ -1,16 +1,19 @@
 //! All that the dashboard knows, and what it asks for after each frame.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::cache::Cache;
 use super::commands::Scope;
+use super::compare::{Stock, View};
 use super::layer::{Layer, Prompt};
 use super::needs::{self, Need};
 use super::open::{Open, Pane};
 use super::picture::{Framing, Graphics, Picture};
 use super::syntax::{Excerpt, LineColours};
 use super::{Call, Effect};
-use crate::model::{Problem, RouteId, TaskId, TaskState, TaskSummary, Timestamp};
+use crate::model::{Problem, RouteId, Spot, TaskId, TaskState, TaskSummary, Timestamp};
 use crate::panes::{Drawn, Target};
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Interest, Notice};
@@ -19,6 +22,9 @@ use crate::protocol::{Interest, Notice};
 const SPARE_PICTURES: usize = 8;
 /// Some screenfuls to scroll back through.
 const SPARE_EXCERPTS: usize = 64;
+
+/// How long each side of a blink is shown.
+const BEAT_MILLIS: i64 = 500;
 
 pub struct App {
     pub repository: String,
@@ -36,6 +42,10 @@ pub struct App {
     pub search: Option<Search>,
     pub pictures: Cache<Framing, Result<Picture, Problem>>,
     pub colours: Cache<Excerpt, Vec<LineColours>>,
+    pub stock: Stock,
+    /// Those not yet sent, of any task.
+    pub comments: BTreeMap<Spot, String>,
+    pub(super) warned_of_comments: bool,
     /// A prompt that was left unsent, which comes back when it is next asked for.
     pub(super) draft: Option<Box<Prompt>>,
     /// The last frame, which tells where the mouse points and how far panes scroll.
@@ -77,6 +87,9 @@ impl App {
             search: None,
             pictures: Cache::new(SPARE_PICTURES),
             colours: Cache::new(SPARE_EXCERPTS),
+            stock: Stock::default(),
+            comments: BTreeMap::new(),
+            warned_of_comments: false,
             draft: None,
             drawn: Drawn::default(),
             interest: Interest::default(),
@@ -105,6 +118,10 @@ impl App {
         if let Some(open) = &mut self.open {
             interest.task = Some(open.selected.task);
             interest.diffs.clone_from(&drawn.diffs);
+            interest.previews.extend(open.previews.keys());
+            if let Some(code) = drawn.region(Target::Code) {
+                open.compare.code.top = code.top;
+            }
             for &route in &drawn.terminals {
                 let top = open.top(route, Pane::Terminal).map(|top| LineNumber(top as u64));
                 interest.terminals.insert(route, top);
@@ -118,7 +135,8 @@ impl App {
         self.watch(interest);
         let pictures = self.pictures.want(&drawn.pictures).into_iter().map(Call::Picture);
         let excerpts = self.colours.want(&drawn.excerpts).into_iter().map(Call::Colour);
-        self.effects.extend(pictures.chain(excerpts).map(Effect::Call));
+        let compared = self.stock.want(&drawn.wanted);
+        self.effects.extend(pictures.chain(excerpts).chain(compared).map(Effect::Call));
         self.drawn = drawn;
     }
 
@@ -134,7 +152,9 @@ impl App {
         self.connected = true;
         self.interest = Interest::default();
         self.pictures.clear();
+        self.stock = Stock::default();
         if let Some(open) = &mut self.open {
+            open.previews.clear();
             open.sizes.clear();
         }
     }
@@ -142,7 +162,12 @@ impl App {
     /// The commands that apply, dialogs aside.
     pub fn scope(&self) -> Scope {
         let screen = match (self.layers.iter().rfind(|layer| layer.is_screen()), &self.open) {
-            (Some(Layer::Compare), _) => Scope::COMPARE,
+            (Some(Layer::Compare), Some(open)) => match open.run().map(|run| &run.plan.shots) {
+                _ if open.compare.view == View::Code => Scope::COMPARE | Scope::CODE,
+                Some(Some(_)) => Scope::COMPARE | Scope::PICTURES,
+                _ => Scope::COMPARE,
+            },
+            (Some(Layer::Stats { .. }), _) => Scope::STATS,
             (Some(_), _) => Scope::PAGER,
             (None, None) => Scope::LIST,
             (None, Some(open)) if open.typing => return Scope::TYPING,
@@ -192,10 +217,17 @@ impl App {
         format!("{}{} · photofinish", need.unwrap_or_default(), self.repository)
     }
 
-    /// When the clock on screen started, while it runs.
-    pub fn clock(&self) -> Option<Timestamp> {
+    /// How long after `now` the screen changes by itself: its clock ticks, or its pictures blink.
+    pub fn next_tick(&self, now: Timestamp) -> Option<Duration> {
         let run = self.open.as_ref()?.run()?;
-        run.rested.is_none().then_some(run.started)
+        let clock = run.rested.is_none().then(|| 1000 - (now.0 - run.started.0).rem_euclid(1000));
+        let beat = self.is_blinking().then(|| BEAT_MILLIS - now.0.rem_euclid(BEAT_MILLIS));
+        clock.into_iter().chain(beat).min().map(|wait| Duration::from_millis(wait.unsigned_abs()))
+    }
+
+    /// It is the base's turn in a blink.
+    pub fn is_off_beat(&self) -> bool {
+        self.now.0 / BEAT_MILLIS % 2 == 1
     }
 
     pub(super) fn call(&mut self, call: Call) {

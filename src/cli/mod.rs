@@ -13,10 +13,12 @@ mod kill;
 mod open;
 mod output;
 mod pick;
+mod report;
 mod restore;
 mod run;
 mod send;
 mod shared;
+mod stats;
 mod status;
 mod status_json;
 mod status_tests;
@@ -76,6 +78,10 @@ enum InProject {
     Wait(wait::Args),
     /// Print a route's change, or that from one route to another, as a patch
     Diff(diff::Args),
+    /// Write a task's comparison as one HTML file, and print its path
+    Report(report::Args),
+    /// Show how each agent, gate and critic has done in this repository
+    Stats(stats::Args),
     /// Send a route's agent a follow-up, which starts a round
     Send(send::Args),
     /// Run a route's checks again
@@ -138,6 +144,8 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Open(args) => open::run(project, args).await,
         InProject::Status(args) => status::run(&project, args).await,
         InProject::Diff(args) => diff::run(&project, args).await,
+        InProject::Report(args) => report::run(&project, args).await,
+        InProject::Stats(args) => stats::run(&project, args).await,
         InProject::Send(args) => send::run(&project, args).await,
         InProject::Check(args) => check::run(&project, args).await,
         InProject::Cross(args) => cross::run(&project, args).await,

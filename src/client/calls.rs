@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Client;
-use crate::model::{Entry, Order, Problem, RouteId, Spec, Task, TaskId};
+use crate::model::{Diff, Entry, Order, Problem, RouteId, Spec, Stats, Survey, Task, TaskId};
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Reply, Request, Status};
 use crate::workers::process::Environment;
@@ -29,6 +29,10 @@ calls! {
     status(task: Option<TaskId>) -> Status: Request::Status(task), Reply::Status(status) => status;
     patch(route: RouteId, other: Option<RouteId>) -> Vec<u8>:
         Request::Patch(route, other), Reply::Bytes(bytes) => bytes;
+    between(against: Option<RouteId>, route: RouteId) -> Arc<Diff>:
+        Request::Between(against, route), Reply::Diff(diff) => diff;
+    survey(task: TaskId) -> Survey: Request::Survey(task), Reply::Survey(survey) => survey;
+    stats() -> Stats: Request::Stats, Reply::Stats(stats) => stats;
     file(path: PathBuf) -> Vec<u8>: Request::File(path), Reply::Bytes(bytes) => bytes;
     ledger(task: TaskId, skip: usize) -> Vec<Entry>:
         Request::Ledger { task, skip }, Reply::Entries(entries) => entries;

@@ -34,6 +34,7 @@ pub enum Update {
     Task(Arc<Task>),
     Screen(RouteId, Screen),
     Diff(RouteId, Arc<Diff>),
+    Preview(RouteId, Result<String, Problem>),
 }
 
 enum Message {
@@ -113,6 +114,7 @@ async fn read<S: AsyncRead>(
             ToClient::List(tasks) => Update::List(tasks),
             ToClient::Task(task) => Update::Task(task),
             ToClient::Diff(route, diff) => Update::Diff(route, diff),
+            ToClient::Preview(route, address) => Update::Preview(route, address),
             ToClient::Frame(route, frame) => {
                 let screen = screens.entry(route).or_default();
                 *screen = frame.after(screen);

@@ -96,6 +96,10 @@ impl Home {
         self.records().join(format!("{task}-base"))
     }
 
+    pub fn report(&self, task: TaskId) -> PathBuf {
+        self.0.join(format!("report-{task}.html"))
+    }
+
     /// What a snapshot cannot hold.
     pub fn vault(&self, route: RouteId) -> PathBuf {
         self.0.join("vault").join(route.to_string())

@@ -169,7 +169,11 @@ impl Run {
         });
         row("rounds", Cell::none(), &|route| Cell::new(route.round, Tone::Plain));
         row("time", Cell::none(), &|route| {
-            route.busy.reading().map_or_else(Cell::none, |time| Cell::new(clock(time), Tone::Plain))
+            let time = Some(route.talk.worked).filter(|_| route.talk.working_since.is_none());
+            time.map_or_else(Cell::none, |time| Cell::new(clock(time), Tone::Plain))
+        });
+        row("cost", Cell::none(), &|route| {
+            route.usage().price().map_or_else(Cell::none, |price| Cell::new(price, Tone::Plain))
         });
         row("merges", Cell::none(), &|route| merges.get(&route.id).map_or_else(Cell::none, merge));
         rows.sort_by_key(|row| !row.differs);
@@ -207,9 +211,12 @@ impl Run {
         let cell = match (old.len(), new.len()) {
             (0, 0) => Cell::new("✓ clean", Tone::Good),
             (old, _) if std::ptr::eq(measures, &self.baseline) => {
-                Cell::new(format!("▲ {}", count(old, "defect")), Tone::Warning)
+                return Cell::new(format!("▲ {}", count(old, "defect")), Tone::Warning);
             }
             (old, 0) => Cell::new(format!("▲ {}", count(old, "old defect")), Tone::Warning),
+            (_, number) if !new.iter().any(|(_, finding)| finding.kind.fails()) => {
+                Cell::new(format!("▲ {}", count(number, "new defect")), Tone::Warning)
+            }
             (_, new) => Cell::new(format!("✗ {}", count(new, "new defect")), Tone::Bad),
         };
         cell.note(new.iter().chain(&old).next().map_or("", |(_, finding)| &finding.detail))

@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentEvent, Answer, Candidate, Crossed, Inspection, Measurement, Place, Plan, Problem, Review,
-    RouteId, Snapshot, Timestamp, TreeId, Usage,
+    AgentEvent, Answer, Candidate, CommitId, Crossed, Inspection, Measurement, Place, Plan,
+    Problem, Review, RouteId, Snapshot, Timestamp, TreeId, Usage,
 };
 
 /// A person's decision. It may be refused.
@@ -24,6 +24,8 @@ pub enum Order {
     Accept(RouteId, TreeId),
     /// Run each route's new tests on the code of the others.
     CrossTest,
+    /// Take files from one route into another, which is then checked again.
+    Graft(Graft),
     Kill(RouteId),
     Restore(RouteId),
     Pick(Pick),
@@ -42,6 +44,16 @@ pub struct Pick {
     pub overridden: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Graft {
+    pub from: RouteId,
+    /// The snapshot of `from` that the person looked at.
+    pub commit: CommitId,
+    /// As a diff shows them: one, or both of a rename.
+    pub paths: Vec<String>,
+    pub into: RouteId,
+}
+
 /// A job's report.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
@@ -53,6 +65,8 @@ pub enum Event {
     Agent(AgentEvent),
     /// The agent left a note that it cannot go on without an answer.
     Blocked(String),
+    /// With the snapshot of the files as they were before.
+    Grafted(CommitId),
     Snapped(Snapshot),
     Inspected(Inspection),
     Measured(Measurement),
@@ -78,6 +92,23 @@ pub struct Entry {
     /// One word, such as `approved`, `gate` or `killed`.
     pub kind: String,
     pub detail: String,
+    /// What it adds to the statistics, which never read `detail`.
+    pub tally: Option<(Check, Tally)>,
+}
+
+/// A gate or a critic, by name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Check {
+    Gate(String),
+    Critic(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tally {
+    Passed,
+    Failed,
+    NoVerdict,
+    Waived,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,7 +146,21 @@ impl Journal {
         self.record(Actor::Person, route.into(), kind, detail.to_string());
     }
 
+    /// Counts the last entry for a gate or a critic.
+    pub fn tally(&mut self, check: Check, tally: Tally) {
+        if let Some(entry) = self.entries.last_mut() {
+            entry.tally = Some((check, tally));
+        }
+    }
+
     fn record(&mut self, by: Actor, route: Option<RouteId>, kind: &str, detail: String) {
-        self.entries.push(Entry { at: self.now, route, by, kind: kind.into(), detail });
+        self.entries.push(Entry {
+            at: self.now,
+            route,
+            by,
+            kind: kind.into(),
+            detail,
+            tally: None,
+        });
     }
 }

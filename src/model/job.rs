@@ -66,6 +66,8 @@ pub enum Duty {
     Retire {
         remove: bool,
     },
+    /// Serve the snapshot to a person. Clients call for it, and no task does.
+    Preview,
     /// Build and commit the landing in a proving checkout.
     Commit,
     /// Move the destination to that commit.

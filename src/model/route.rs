@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Concern, Evidence, Exit, GateResult, MeasureStep, Outcome, Roll, RouteId, Session, Snapshot,
-    Stopwatch, Talk, Ticket, TreeId,
+    Concern, Evidence, Exit, GateResult, Graft, MeasureStep, Outcome, Roll, RouteId, Session,
+    Snapshot, Talk, Ticket, TreeId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,8 +41,8 @@ pub struct Route {
     /// The rounds that failed their checks.
     pub attempts: Vec<Attempt>,
     pub follow_ups: Vec<FollowUp>,
-    /// Runs while it is prepared, worked on or checked, and not while it waits for a person.
-    pub busy: Stopwatch,
+    /// Files to take from another route, before the snapshot of the present phase.
+    pub graft: Option<Graft>,
     /// Why the last attempt to save or remove the worktree failed.
     pub trouble: Option<String>,
     /// Names the job of the present phase.
@@ -176,7 +176,7 @@ impl Route {
             evidence: None,
             attempts: Vec::new(),
             follow_ups: Vec::new(),
-            busy: Stopwatch::default(),
+            graft: None,
             trouble: None,
             ticket: Ticket::default(),
         }

@@ -1,5 +1,7 @@
 //! Making other people's text safe and short enough to show.
 
+use std::time::Duration;
+
 /// Drops escape sequences and every control character but newline and tab, so that the text can
 /// be printed to a terminal.
 pub fn plain(text: &str) -> String {
@@ -29,6 +31,15 @@ pub fn one_line(text: &str, limit: usize) -> String {
 /// "1 round", "2 rounds".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `4:12`, or `1:04:12`.
+pub fn clock(time: Duration) -> String {
+    let (minutes, seconds) = (time.as_secs() / 60, time.as_secs() % 60);
+    match minutes / 60 {
+        0 => format!("{minutes}:{seconds:02}"),
+        hours => format!("{hours}:{:02}:{seconds:02}", minutes % 60),
+    }
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::text::{Text, cut};
+use crate::app::compare::{View, Wanted};
 use crate::app::open::Pane;
 use crate::app::picture::Framing;
 use crate::app::syntax::Excerpt;
@@ -28,6 +29,9 @@ pub struct Drawn {
     pub sizes: Vec<(RouteId, Size)>,
     pub pictures: Vec<Framing>,
     pub excerpts: Vec<Excerpt>,
+    pub wanted: Wanted,
+    /// What the keys scroll on the compare screen.
+    pub focus: Option<Target>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +53,13 @@ pub enum Target {
     Picture,
     /// The body of a screen that has only one.
     Page,
+    /// On the compare screen: a tab, the rows, any picture, the diff, a band of it, a listed file.
+    View(View),
+    Table,
+    Lens,
+    Code,
+    Band(usize),
+    File(usize),
 }
 
 impl Drawn {

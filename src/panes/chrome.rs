@@ -7,7 +7,8 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, padded, take};
 use super::text::{Text, cut, first_rows, line, span, wrap};
 use super::{dialogs, words};
-use crate::app::commands::{self, Action, Scope};
+use crate::app::commands::{self, Action, Look, Scope};
+use crate::app::compare::View;
 use crate::app::layer::{Content, Layer, Purpose};
 use crate::app::needs::Need;
 use crate::app::open::{Open, Pane};
@@ -93,6 +94,12 @@ fn hints(app: &App, theme: &Theme, width: usize) -> Text {
         let keys = match action {
             Action::Right => format!("{}{}", Action::Left.key(), action.key()),
             Action::Down => format!("{}{}", Action::Up.key(), action.key()),
+            Action::Look(Look::Closer) => {
+                format!("{}{}", action.key(), Action::Look(Look::Further).key())
+            }
+            Action::Look(Look::PanRight | Look::NextFile) => {
+                format!("{}{}", Action::Look(Look::PanLeft).key(), action.key())
+            }
             _ => action.key().into(),
         };
         let word =
@@ -126,11 +133,31 @@ fn offered(app: &App) -> Vec<Action> {
             Content::Logs { logs, .. } if logs.len() > 1 => vec![Down, Right, Search, Back],
             _ => vec![Down, Search, Back],
         },
-        (Some(_), _) => vec![Right, Pick, Viewport, Page, Down, Back, Kill, Feedback],
+        (Some(_), Some(open)) => on_comparison(open),
+        (Some(_), None) => vec![Down, Back],
         (None, None) if app.listed().is_empty() => vec![NewTask, Quit],
-        (None, None) => vec![Down, Open, NewTask, Attend, Quit],
+        (None, None) => vec![Down, Open, NewTask, Attend, Stats, Quit],
         (None, Some(open)) => on_task(open),
     }
+}
+
+fn on_comparison(open: &Open) -> Vec<Action> {
+    use Action::{Back, Editor, Feedback, Page, Pick, Preview, Report, Right, Shell, Viewport};
+    let [view, closer, blink, marks, pan, pair] =
+        [Look::NextView, Look::Closer, Look::Blink, Look::Marks, Look::PanRight, Look::Pair]
+            .map(Action::Look);
+    let [file, split, comment, take] =
+        [Look::NextFile, Look::Split, Look::Comment, Look::Take].map(Action::Look);
+    let own = match open.compare.view {
+        View::Evidence => {
+            vec![Pick, Report, Back, Viewport, Page, closer, blink, Feedback, Preview]
+        }
+        View::Pictures => {
+            vec![closer, blink, Viewport, Page, Pick, pan, marks, pair, Preview, Back]
+        }
+        View::Code => vec![file, split, comment, take, Pick, Editor, Shell, Back],
+    };
+    [Right, view].into_iter().chain(own).collect()
 }
 
 fn on_task(open: &Open) -> Vec<Action> {

@@ -23,7 +23,7 @@ pub fn draw(canvas: &mut Canvas, layer: &Layer) {
         Layer::Confirm(form) => confirm::draw(canvas, form),
         Layer::Palette(state) => palette(canvas, state),
         Layer::Help => help(canvas),
-        Layer::Compare | Layer::Pager(_) => {}
+        Layer::Compare | Layer::Pager(_) | Layer::Stats { .. } => {}
     }
 }
 
@@ -83,7 +83,7 @@ pub fn field(canvas: &mut Canvas, area: Rect, field: &Field, focused: bool, plac
 }
 
 fn prompt(canvas: &mut Canvas, prompt: &Prompt) {
-    let (title, placeholder, rows, accept) = match prompt.purpose {
+    let (title, placeholder, rows, accept) = match &prompt.purpose {
         Purpose::NewTask => (
             "New task".into(),
             "What should change? The first line is the title.",
@@ -92,6 +92,13 @@ fn prompt(canvas: &mut Canvas, prompt: &Prompt) {
         ),
         Purpose::Feedback(route) => {
             (format!("Feedback for {route}"), "What should the agent do next?", EDITOR_ROWS, "send")
+        }
+        Purpose::Comment(spot) => {
+            (format!("Comment on {}:{}", spot.path, spot.line), "Empty: no comment", 3, "keep")
+        }
+        Purpose::Comments(route) => (format!("Comments for {route}"), "", 2 * EDITOR_ROWS, "send"),
+        Purpose::Graft(graft) => {
+            (format!("Take {} from {} into", graft.paths[0], graft.from), "A route", 1, "take")
         }
         Purpose::Agents | Purpose::Search => {
             ("Agents, one for each route".into(), "Empty: those of the settings", 1, "accept")

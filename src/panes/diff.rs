@@ -47,16 +47,32 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Whether it shows this line of the file as it is now, or as it was if it is deleted.
-    pub fn is_line(self, path: &str, line: u32) -> bool {
-        matches!(self, Self::Line { file, hunk: (_, hunk), index }
-            if file.path == path
-                && (hunk.lines[index].kind != LineKind::Removed || file.change == Change::Deleted)
-                && number(hunk, index) == line as usize)
+    pub fn kind(self) -> Option<LineKind> {
+        let Self::Line { hunk: (_, hunk), index, .. } = self else { return None };
+        Some(hunk.lines[index].kind)
     }
 
-    fn is_change(self) -> bool {
-        matches!(self, Self::Line { hunk, index, .. } if hunk.1.lines[index].kind != LineKind::Context)
+    /// A line's number in the old file or the new one. A removed line has only its old number.
+    pub fn number(self, old: bool) -> Option<usize> {
+        let Self::Line { hunk: (_, hunk), index, .. } = self else { return None };
+        let (start, other_side) = match old || self.kind() == Some(LineKind::Removed) {
+            true => (hunk.old_start, LineKind::Added),
+            false => (hunk.new_start, LineKind::Removed),
+        };
+        let before = hunk.lines[..index].iter().filter(|line| line.kind != other_side);
+        Some(start as usize + before.count())
+    }
+
+    /// Whether it shows this line of the file as it is now, or as it was if it is deleted.
+    pub fn is_line(self, path: &str, line: u32) -> bool {
+        matches!(self, Self::Line { file, .. }
+            if file.path == path
+                && (self.kind() != Some(LineKind::Removed) || file.change == Change::Deleted)
+                && self.number(false) == Some(line as usize))
+    }
+
+    pub fn is_change(self) -> bool {
+        self.kind().is_some_and(|kind| kind != LineKind::Context)
     }
 }
 
@@ -83,15 +99,14 @@ pub fn summary(subject: Subject) -> Text {
 
 pub fn wants(subject: Subject, width: usize) -> usize {
     let shown = subject.open.diffs.get(&subject.route.id).into_iter().flat_map(|diff| rows(diff));
-    shown.take(MAX_WANTED_ROWS).map(|row| text(row, None, width, subject.theme).len()).sum()
+    shown.take(MAX_WANTED_ROWS).map(|row| height(row, width as u16, subject.theme)).sum()
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, subject: Subject) {
     let Subject { open, route, theme, .. } = subject;
     let target = Target::Body(route.id, Pane::Diff);
     let Some(diff) = open.diffs.get(&route.id) else { return canvas.clickable(area, target) };
-    let width = usize::from(area.width);
-    let heights = rows(diff).rev().map(|row| text(row, None, width, theme).len());
+    let heights = rows(diff).rev().map(|row| height(row, area.width, theme));
     let last = last_top(rows(diff).count(), heights, area.height);
     // Until it is scrolled, a short pane spends its rows on the change and not on what precedes it.
     let first_change =
@@ -104,42 +119,53 @@ pub fn draw(canvas: &mut Canvas, area: Rect, subject: Subject) {
         if rest.is_empty() {
             break;
         }
-        let mut colours = None;
-        match row {
-            // The file's name stays in view.
-            Row::Line { file, .. } if place == 0 && area.height > 2 => row = Row::File(file),
-            Row::Line { file, hunk, index } => {
-                let (excerpt, place) = Excerpt::around(file, hunk.0, index);
-                colours = canvas.app.colours.get(&excerpt).and_then(|lines| lines.get(place));
-                if canvas.drawn.excerpts.last() != Some(&excerpt) {
-                    canvas.drawn.excerpts.push(excerpt);
-                }
-            }
-            _ => {}
+        // The file's name stays in view.
+        if let Row::Line { file, .. } = row
+            && place == 0
+            && area.height > 2
+        {
+            row = Row::File(file);
         }
-        let lines = text(row, colours, width, theme);
-        let cells = take(&mut rest, lines.len());
-        match row {
-            Row::File(_) => canvas.fill(cells, theme.dialog),
-            Row::Line { hunk, index, .. } => match hunk.1.lines[index].kind {
-                LineKind::Added => canvas.fill(cells, theme.added_line),
-                LineKind::Removed => canvas.fill(cells, theme.removed_line),
-                LineKind::Context => {}
-            },
-            _ => {}
-        }
-        canvas.lines(cells, &lines);
+        let cells = take(&mut rest, height(row, area.width, theme));
+        paint(canvas, cells, row, false);
         if subject.is_selected() && open.cited_row == Some(top + place) {
-            let gutter = lines.iter().flat_map(|text| text.spans.first()).take(1);
-            let marked: Text =
-                gutter.map(|span| span.clone().fg(theme.background).bg(theme.leader)).collect();
-            canvas.line(cells, &marked);
+            let gutter = Rect { width: GUTTER as u16, height: 1, ..cells }.intersection(cells);
+            canvas.buffer.set_style(gutter, Style::new().fg(theme.background).bg(theme.leader));
         }
     }
     canvas.scrollable(Region { area, target, top, reach: 0..=last });
 }
 
-fn text(row: Row, colours: Option<&LineColours>, width: usize, theme: &Theme) -> Vec<Text> {
+pub fn height(row: Row, width: u16, theme: &Theme) -> usize {
+    text(row, None, false, width.into(), theme).len()
+}
+
+/// Draws one row, and asks for its colours. With `old`, a line has its old number.
+pub fn paint(canvas: &mut Canvas, cells: Rect, row: Row, old: bool) {
+    let (theme, mut colours) = (canvas.theme, None);
+    if let Row::Line { file, hunk, index } = row {
+        let (excerpt, place) = Excerpt::around(file, hunk.0, index);
+        colours = canvas.app.colours.get(&excerpt).and_then(|lines| lines.get(place));
+        if !canvas.drawn.excerpts.contains(&excerpt) {
+            canvas.drawn.excerpts.push(excerpt);
+        }
+    }
+    match (row, row.kind()) {
+        (Row::File(_), _) => canvas.fill(cells, theme.dialog),
+        (_, Some(LineKind::Added)) => canvas.fill(cells, theme.added_line),
+        (_, Some(LineKind::Removed)) => canvas.fill(cells, theme.removed_line),
+        _ => {}
+    }
+    canvas.lines(cells, &text(row, colours, old, cells.width.into(), theme));
+}
+
+fn text(
+    row: Row,
+    colours: Option<&LineColours>,
+    old: bool,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Text> {
     match row {
         Row::Notice(notice) => wrap(&line(format!("▲ {notice}"), theme.warning), width, 2),
         Row::Note(note) => vec![line(format!("{:GUTTER$}{note}", ""), theme.muted)],
@@ -161,7 +187,8 @@ fn text(row: Row, colours: Option<&LineColours>, width: usize, theme: &Theme) ->
                 LineKind::Added => ('+', theme.good),
                 LineKind::Removed => ('-', theme.bad),
             };
-            let mut text = line(format!("{:>3} {sign} ", number(hunk, index)), colour);
+            let mut text =
+                line(format!("{:>3} {sign} ", row.number(old).unwrap_or_default()), colour);
             text.extend(code(own, colours, width * MAX_ROWS_PER_LINE, theme));
             match own.kind {
                 LineKind::Context => vec![text],
@@ -169,15 +196,6 @@ fn text(row: Row, colours: Option<&LineColours>, width: usize, theme: &Theme) ->
             }
         }
     }
-}
-
-/// A removed line has its old number, and any other its new one.
-fn number(hunk: &Hunk, index: usize) -> usize {
-    let (start, other_side) = match hunk.lines[index].kind {
-        LineKind::Removed => (hunk.old_start, LineKind::Added),
-        LineKind::Added | LineKind::Context => (hunk.new_start, LineKind::Removed),
-    };
-    start as usize + hunk.lines[..index].iter().filter(|line| line.kind != other_side).count()
 }
 
 /// The first `most` characters of the line, in their colours.

@@ -19,6 +19,7 @@ mod list;
 mod pager;
 mod route;
 mod shot;
+mod stats;
 mod terminal;
 mod testing;
 mod text;
@@ -29,7 +30,7 @@ use ratatui::style::Style;
 
 use canvas::Canvas;
 pub use canvas::{Drawn, Region, Target};
-pub use diff::rows as diff_rows;
+pub use diff::{Row as DiffRow, rows as diff_rows};
 
 use crate::app::layer::{Layer, Purpose};
 use crate::app::{App, Theme};
@@ -49,6 +50,9 @@ pub fn draw(app: &App, theme: &Theme, buffer: &mut Buffer) -> Drawn {
     let screen = app.layers.iter().rfind(|layer| layer.is_screen());
     let opened = app.open.as_ref().map(|open| (open, open.run()));
     match (screen, opened) {
+        (Some(Layer::Stats { stats, top }), _) => {
+            stats::draw(&mut canvas, body, stats.as_ref(), *top)
+        }
         (_, None) => list::draw(&mut canvas, body),
         (Some(Layer::Pager(pager)), Some((open, _))) => pager::draw(&mut canvas, body, open, pager),
         (_, Some((open, None))) => approval::draw(&mut canvas, body, open),

@@ -1,6 +1,7 @@
 //! A screenshot, with the defects that were measured in it.
 
 use ratatui::layout::Rect;
+use ratatui::style::Color;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 use ratatui_image::Image;
@@ -13,7 +14,7 @@ use super::words;
 use crate::app::Theme;
 use crate::app::open::{Open, Pane, Scene};
 use crate::app::picture::{Framing, Graphics};
-use crate::model::{Finding, MeasureStep, Measures, Run, Shot, count, one_line, plain};
+use crate::model::{Area, Finding, MeasureStep, Measures, Run, Shot, count, one_line, plain};
 
 /// A picture is worth this many rows, where there are any to spare.
 const PICTURE_ROWS: usize = 26;
@@ -23,16 +24,18 @@ pub fn scene_name(scene: &Scene) -> String {
     format!("{} {}×{}", scene.page, scene.viewport.width, scene.viewport.height)
 }
 
-/// A count of findings, which is a failure if any of them is new.
+/// A count of findings, which is a failure if a new one is of a kind that fails.
 pub fn findings<'a>(
     all: impl Iterator<Item = (&'a Shot, &'a Finding)>,
     run: &Run,
     theme: &Theme,
 ) -> Text {
     let (old, new): (Vec<_>, Vec<_>) = all.partition(|(s, f)| run.baseline.has_finding(s, f));
+    let fails = new.iter().any(|(_, finding)| finding.kind.fails());
     match (old.len(), new.len()) {
         (0, 0) => line("✓ clean", theme.good),
         (old, 0) => line(format!("▲ {}", count(old, "old defect")), theme.warning),
+        (_, new) if !fails => line(format!("▲ {}", count(new, "new defect")), theme.warning),
         (_, new) => line(format!("✗ {}", count(new, "new defect")), theme.bad),
     }
 }
@@ -103,7 +106,18 @@ impl<'a> View<'a> {
         self.open.shown_scene()?.shot(self.measures)
     }
 
-    fn caption(&self, width: usize) -> Vec<Text> {
+    /// Red for a finding that fails the route.
+    fn colour(&self, shot: &Shot, finding: &Finding) -> Color {
+        let fails = finding.kind.fails() && !self.run.baseline.has_finding(shot, finding);
+        if fails { self.theme.bad } else { self.theme.warning }
+    }
+
+    pub fn marks(&self) -> Vec<(Area, Color)> {
+        let Some(shot) = self.shot() else { return Vec::new() };
+        shot.findings.iter().filter_map(|it| Some((it.area?, self.colour(shot, it)))).collect()
+    }
+
+    pub fn caption(&self, width: usize) -> Vec<Text> {
         let theme = self.theme;
         let tone = |colour| if self.stale { theme.muted } else { colour };
         let fault = self.measures.camera_fault.iter();
@@ -116,7 +130,7 @@ impl<'a> View<'a> {
             let kind = match self.run.baseline.has_finding(shot, finding) {
                 _ if std::ptr::eq(self.measures, &self.run.baseline) => span(kind, theme.warning),
                 true => span(format!("old {kind}"), tone(theme.warning)),
-                false => span(format!("new {kind}"), tone(theme.bad)),
+                false => span(format!("new {kind}"), tone(self.colour(shot, finding))),
             };
             let detail =
                 span(format!(": {}", one_line(&finding.detail, MAX_DETAIL_CHARS)), theme.muted);
@@ -151,9 +165,9 @@ impl<'a> View<'a> {
     fn framing(&self, shot: &Shot, room: Rect, graphics: Graphics) -> Framing {
         let alike = |other: &&Shot| other.page == shot.page && other.viewport == shot.viewport;
         let mut findings = self.open.shots().filter(alike).flat_map(|shot| &shot.findings);
-        let mark = |f: &Finding| Some((f.area?, self.run.baseline.has_finding(shot, f)));
-        let marks: Vec<_> = shot.findings.iter().filter_map(mark).collect();
-        let own_new = marks.iter().find(|(_, old)| !old).map(|(area, _)| *area);
+        let marks = self.marks();
+        let own_new =
+            marks.iter().find(|(_, colour)| *colour == self.theme.bad).map(|(area, _)| *area);
         Framing {
             file: shot.file.clone(),
             room: room.as_size(),

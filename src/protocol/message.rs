@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Frame;
 use super::screen::{DefaultColours, Input, LineNumber, Size};
 use crate::model::{
-    Diff, DiffStat, Entry, Order, Problem, Route, RouteId, Spec, Task, TaskId, TaskSummary,
+    Diff, DiffStat, Entry, Order, Problem, Route, RouteId, Spec, Stats, Survey, Task, TaskId,
+    TaskSummary,
 };
 use crate::workers::process::Environment;
 
@@ -37,6 +38,8 @@ pub struct Interest {
     /// Each from this line, or live.
     pub terminals: BTreeMap<RouteId, Option<LineNumber>>,
     pub diffs: Vec<RouteId>,
+    /// Each is served for as long as it is named here.
+    pub previews: Vec<RouteId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +54,12 @@ pub enum Request {
     Status(Option<TaskId>),
     /// A route's change, or that from one route to another. Answered by `Bytes`.
     Patch(RouteId, Option<RouteId>),
+    /// The difference from a route's snapshot, or from the base, to another's. Answered by `Diff`.
+    Between(Option<RouteId>, RouteId),
+    /// Answered by `Survey`.
+    Survey(TaskId),
+    /// Answered by `Stats`.
+    Stats,
     /// A log or a picture that a task's evidence names. Answered by `Bytes`.
     File(PathBuf),
     /// The entries of a task that follow the first `skip`. Answered by `Entries`.
@@ -71,6 +80,9 @@ pub enum Reply {
     Task(Arc<Task>),
     Status(Status),
     Bytes(Vec<u8>),
+    Diff(Arc<Diff>),
+    Survey(Survey),
+    Stats(Stats),
     Entries(Vec<Entry>),
     Line(Option<LineNumber>),
     Text(String),
@@ -101,4 +113,6 @@ pub enum ToClient {
     Task(Arc<Task>),
     Frame(RouteId, Frame),
     Diff(RouteId, Arc<Diff>),
+    /// Its address, or why it has ended.
+    Preview(RouteId, Result<String, Problem>),
 }

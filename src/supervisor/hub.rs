@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use super::browser::SharedBrowser;
 use super::ledger::Ledger;
 use super::pool::Pool;
+use super::previews::Previews;
 use super::roster::Roster;
 use super::views::Views;
 use crate::config::Home;
@@ -30,6 +31,7 @@ pub struct Hub {
     pub roster: Roster,
     pub views: Views,
     pub pool: Pool,
+    pub previews: Previews,
     pub browser: SharedBrowser,
     common_dir: PathBuf,
     /// The open tasks, and the others that have been asked for.
@@ -55,6 +57,7 @@ impl Hub {
             roster: Roster::default(),
             views: Views::default(),
             pool: Pool::default(),
+            previews: Previews::default(),
             browser: SharedBrowser::default(),
             home,
             keeper,
@@ -206,7 +209,7 @@ impl Hub {
     }
 
     /// Admits the routes that there is room for, and brings the jobs in line with the state.
-    fn follow_through(self: &Rc<Self>) {
+    pub fn follow_through(self: &Rc<Self>) {
         let admitted = admissions(self.tasks.borrow().values().map(Arc::as_ref));
         for routes in admitted.chunk_by(|a, b| a.task == b.task) {
             let mut task = Task::clone(&self.tasks.borrow()[&routes[0].task]);
@@ -219,7 +222,8 @@ impl Hub {
     }
 
     fn wanted_jobs(&self) -> Vec<Job> {
-        self.tasks.borrow().values().flat_map(|task| task.jobs()).collect()
+        let previews = self.previews.jobs();
+        self.tasks.borrow().values().flat_map(|task| task.jobs()).chain(previews).collect()
     }
 }
 

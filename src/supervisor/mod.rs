@@ -2,11 +2,13 @@
 //! serves it to clients. It has one thread; whatever blocks is handed to others.
 
 mod browser;
+mod comparing;
 mod hub;
 mod jobs;
 mod ledger;
 mod log;
 mod pool;
+mod previews;
 mod requests;
 mod roster;
 mod session;

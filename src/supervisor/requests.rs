@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use tokio::task::spawn_blocking;
 
+use super::comparing;
 use super::hub::{Hub, journal};
 use super::jobs::worktree;
 use crate::model::{End, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId};
@@ -26,6 +27,11 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         }
         Request::Status(id) => Reply::Status(status(&hub, id).await?),
         Request::Patch(route, other) => Reply::Bytes(patch(&hub, route, other).await?),
+        Request::Between(against, route) => {
+            Reply::Diff(comparing::between(&hub, against, route).await?.into())
+        }
+        Request::Survey(id) => Reply::Survey(comparing::survey(&hub, id).await?),
+        Request::Stats => Reply::Stats(comparing::stats(&hub).await?),
         Request::File(path) => {
             let records = hub.home.records();
             Reply::Bytes(spawn_blocking(move || read_record(&records, &path)).await??)
@@ -66,10 +72,16 @@ async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Resu
     if named.is_some() {
         until(&stopped).await;
     }
+    if let Order::Graft(graft) = &order {
+        comparing::check_graft(hub, graft.clone()).await?;
+    }
     hub.obey(id, order.clone(), Some(env))?;
     match order {
         Order::Kill(_) => until(&stopped).await,
         Order::Close => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,
+        Order::Graft(_) => {
+            until(&|task| task.routes().iter().filter(concerns).all(|r| r.graft.is_none())).await;
+        }
         Order::Restore(_) => {
             let is_back = |route: &Route| !matches!(route.phase, Phase::Preparing(_));
             until(&|task| task.routes().iter().filter(concerns).all(is_back)).await;

@@ -14,6 +14,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::hub::Hub;
+use super::previews::Preview;
 use super::requests;
 use crate::model::{Diff, Problem, RouteId, Task, TaskSummary};
 use crate::protocol::screen::Screen;
@@ -38,12 +39,18 @@ struct Session {
     list: Option<Arc<Vec<TaskSummary>>>,
     task: Option<Arc<Task>>,
     diffs: BTreeMap<RouteId, Arc<Diff>>,
+    previews: BTreeMap<RouteId, Held>,
     /// The client keeps each route's last screen too, so frames can refer to it.
     screens: BTreeMap<RouteId, Screen>,
     terminals: BTreeMap<RouteId, watch::Receiver<()>>,
     next_frame: Instant,
     /// The route that was last typed to, and how many of its changes still skip the queue.
     echo: Option<(RouteId, u8)>,
+}
+
+struct Held {
+    preview: Rc<Preview>,
+    sent: Option<Result<String, Problem>>,
 }
 
 pub async fn serve(hub: Rc<Hub>, stream: UnixStream) -> End {
@@ -64,6 +71,7 @@ async fn converse(hub: Rc<Hub>, stream: UnixStream) -> Result<End> {
         list: None,
         task: None,
         diffs: BTreeMap::new(),
+        previews: BTreeMap::new(),
         screens: BTreeMap::new(),
         terminals: BTreeMap::new(),
         next_frame: Instant::now(),
@@ -129,6 +137,7 @@ impl Session {
                 self.list = self.list.take().filter(|_| interest.list);
                 self.task = self.task.take().filter(|task| Some(task.id) == interest.task);
                 self.diffs.retain(|route, _| interest.diffs.contains(route));
+                self.previews.retain(|route, _| interest.previews.contains(route));
                 let old = &self.interest.terminals;
                 self.terminals.retain(|route, _| interest.terminals.get(route) == old.get(route));
                 self.interest = interest;
@@ -168,6 +177,15 @@ impl Session {
                     .is_none_or(|old| !Arc::ptr_eq(&old, &diff))
             {
                 self.outgoing.send(&ToClient::Diff(route, diff)).await?;
+            }
+        }
+        for &route in &self.interest.previews {
+            let begin = || Held { preview: self.hub.preview(route), sent: None };
+            let held = self.previews.entry(route).or_insert_with(begin);
+            if let Some(outcome) = held.preview.outcome()
+                && held.sent.replace(outcome.clone()).as_ref() != Some(&outcome)
+            {
+                self.outgoing.send(&ToClient::Preview(route, outcome)).await?;
             }
         }
         for route in Vec::from_iter(self.interest.terminals.keys().copied()) {

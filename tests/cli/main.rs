@@ -6,13 +6,16 @@ mod critics;
 mod demo;
 mod fix_loop;
 mod gates;
+mod grafts;
 mod guards;
 mod killing;
 mod landing;
 mod ranking;
 mod recovery;
+mod report;
 mod running;
 mod shots;
+mod stats;
 #[path = "../support/mod.rs"]
 mod support;
 

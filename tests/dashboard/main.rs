@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod compare;
 mod comparison;
 mod end_to_end;
 mod keys;
@@ -10,4 +11,5 @@ mod pictures;
 mod rig;
 mod screens;
 mod story;
+mod visits;
 mod window;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use image::{ImageFormat, Rgb, RgbImage};
 
-use photofinish::app::{Answer, App, Call, Effect, Theme};
+use photofinish::app::{Answer, App, Call, Effect, Theme, Visit};
 use photofinish::client::Update;
 use photofinish::config::{Choices, Proposal, Untrusted};
 use photofinish::model::{Order, Plan, Timestamp};
@@ -33,6 +33,7 @@ pub struct Rig {
     pub notices: Vec<Notice>,
     pub copied: Vec<String>,
     pub alerts: Vec<String>,
+    pub visits: Vec<Visit>,
 }
 
 /// A white phone page, with a black bar where the e-mail address is.
@@ -59,6 +60,7 @@ impl Rig {
             notices: Vec::new(),
             copied: Vec::new(),
             alerts: Vec::new(),
+            visits: Vec::new(),
         }
     }
 
@@ -148,6 +150,10 @@ impl Rig {
             }
             Effect::Copy(text) => return self.copied.push(text),
             Effect::Alert(text) => return self.alerts.push(text),
+            Effect::Visit(visit) => return self.visits.push(visit),
+            Effect::Call(Call::Fetch(wanted)) => {
+                Answer::Fetched(crate::compare::fetch(wanted, &self.theme))
+            }
             Effect::Quit => panic!("the dashboard quit"),
             Effect::Call(Call::Picture(framing)) => {
                 static PAGE: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(page);

@@ -107,6 +107,9 @@ fn the_evidence() {
     after("critic", &story, "\t\t\t");
     after("shot", &story, "2\t\t\t\t");
     after("compare", &story, "c");
+    after("compare_pictures", &story, "c\t");
+    after("compare_code", &story, "c\t\ts\rKeep it on one line\r");
+    after("compare_help", &story, "c?");
 }
 
 #[test]

@@ -183,6 +183,7 @@ impl World {
                 vec![snapped(*files), Event::Committed(candidate)]
             }
             Duty::Advance => vec![Event::Advanced],
+            Duty::Preview => unreachable!("no task calls for a preview"),
         }
     }
 

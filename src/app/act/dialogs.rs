@@ -5,13 +5,13 @@ use terminput::{KeyCode, KeyModifiers};
 use crate::app::commands;
 use crate::app::layer::{Blank, Confirm, Field, Layer, Prompt, Purpose};
 use crate::app::{App, Call, Search};
-use crate::model::{Order, Pick, Problem, Spec};
+use crate::model::{Graft, Order, Pick, Problem, Spec};
 use crate::protocol::screen::Input;
 
 impl App {
     pub(super) fn prompt(&mut self, purpose: Purpose, field: Field) {
-        let fresh = || Box::new(Prompt { purpose, field, sent: false, problem: None });
         let draft = self.draft.take_if(|draft| draft.purpose == purpose);
+        let fresh = || Box::new(Prompt { purpose, field, sent: false, problem: None });
         self.layers.push(Layer::Prompt(draft.unwrap_or_else(fresh)));
     }
 
@@ -64,14 +64,17 @@ impl App {
                     }
                 }
             }
-            (Layer::Compare | Layer::Pager(_), _) => {}
+            (Layer::Compare | Layer::Pager(_) | Layer::Stats { .. }, _) => {}
         }
         self.layers.push(layer);
     }
 
     fn dismiss(&mut self, layer: Layer) {
         if let Layer::Prompt(prompt) = layer
-            && matches!(prompt.purpose, Purpose::NewTask | Purpose::Feedback(_))
+            && matches!(
+                prompt.purpose,
+                Purpose::NewTask | Purpose::Feedback(_) | Purpose::Comment(_)
+            )
             && !prompt.sent
             && !prompt.field.editor.is_empty()
         {
@@ -90,7 +93,15 @@ impl App {
                 }
                 Err(problem) => prompt.problem = Some(problem),
             },
-            Purpose::Feedback(route) => {
+            Purpose::Comment(ref spot) => self.keep_comment(spot, text),
+            Purpose::Graft(ref graft) => match text.trim().parse() {
+                Ok(into) => {
+                    prompt.sent = true;
+                    self.order(Order::Graft(Graft { into, ..graft.clone() }));
+                }
+                Err(why) => prompt.problem = Some(Problem::usage(why)),
+            },
+            Purpose::Feedback(route) | Purpose::Comments(route) => {
                 prompt.sent = true;
                 self.order(Order::Send(route, text));
             }
@@ -106,7 +117,7 @@ impl App {
                 self.find(true);
             }
         }
-        matches!(prompt.purpose, Purpose::Agents | Purpose::Search)
+        matches!(prompt.purpose, Purpose::Agents | Purpose::Search | Purpose::Comment(_))
     }
 
     fn needs_reason(&self, confirm: &Confirm) -> bool {

@@ -1,10 +1,13 @@
 //! Turns a person's input into actions, and actions into changes and effects.
 
+mod comparing;
 mod dialogs;
 mod mouse;
 mod moving;
 mod orders;
+mod reviewing;
 mod scrolling;
+mod visiting;
 
 use terminput::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
@@ -94,6 +97,12 @@ impl App {
             Action::Viewport => self.turn_scene(false),
             Action::Page => self.turn_scene(true),
             Action::Compare => self.compare(),
+            Action::Look(look) => self.look(look),
+            Action::Report => self.open_report(),
+            Action::Editor => self.visit(true),
+            Action::Shell => self.visit(false),
+            Action::Preview => self.toggle_preview(),
+            Action::Stats => self.open_stats(),
             Action::Cite => self.open_citation(),
             Action::Logs => self.open_logs(),
             Action::Ledger => self.open_ledger(),
@@ -118,6 +127,7 @@ impl App {
                 let palette = Palette { query: Field::line(""), selected: 0 };
                 self.layers.push(Layer::Palette(Box::new(palette)));
             }
+            Action::Quit if self.warn_of_comments() => {}
             Action::Quit => self.effects.push(Effect::Quit),
         }
     }

@@ -53,7 +53,9 @@ impl App {
     fn click(&mut self, region: &Region, point: Position) {
         self.toast = None;
         let under = self.drawn.regions.iter().rev().filter(|region| region.area.contains(point));
-        let place = under.map(|region| region.target).find(|target| *target != Target::Picture);
+        let place = under
+            .map(|region| region.target)
+            .find(|target| !matches!(target, Target::Picture | Target::Lens | Target::Table));
         match place {
             Some(Target::Task(task)) => self.open_task(task),
             Some(Target::Route(route)) => self.focus(route, None),
@@ -62,6 +64,7 @@ impl App {
             }
             _ => {}
         }
+        self.click_comparison(region, point);
         let Some(open) = &mut self.open else { return };
         let at = cell(region, point);
         open.selection = match region.target {

@@ -23,6 +23,8 @@ impl App {
                 self.search = None;
                 self.call(Call::Log(path));
             }
+        } else if matches!(self.layers.last(), Some(Layer::Compare)) {
+            self.turn_column(step);
         } else if let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) {
             self.select(turn(route.id.index.into(), run.routes.len()));
         }
@@ -92,12 +94,14 @@ impl App {
         let alike = Scene { page: next.page.clone(), viewport: now.viewport };
         open.scene = Some(if scenes.contains(&alike) { alike } else { next.clone() });
         open.pan = None;
+        open.compare.lens.reset();
     }
 
     pub(super) fn compare(&mut self) {
         self.search = None;
-        if let Some(open) = &mut self.open {
-            open.pan = None;
+        // What a person comes to look at first is the leader, unless they have chosen.
+        if let Some(open) = self.open.as_mut().filter(|open| !open.chosen) {
+            open.selected = open.run().and_then(|run| run.leader).unwrap_or(open.selected);
         }
         if self.layers.pop().is_none() {
             self.layers.push(Layer::Compare);

@@ -62,8 +62,10 @@ impl App {
     }
 
     pub(super) fn feedback(&mut self) {
-        if let Some(open) = &self.open {
-            self.prompt(Purpose::Feedback(open.selected), Field::page());
+        if let Some(route) = self.open.as_ref().map(|open| open.selected)
+            && !self.send_comments(route)
+        {
+            self.prompt(Purpose::Feedback(route), Field::page());
         }
     }
 

@@ -17,7 +17,7 @@ impl App {
                 Pane::Shot => Target::Picture,
                 pane => Target::Body(open.selected, pane),
             },
-            _ if self.scope().contains(Scope::COMPARE) => Target::Picture,
+            _ if self.scope().contains(Scope::COMPARE) => self.drawn.focus.unwrap_or(Target::Table),
             _ => Target::Page,
         }
     }
@@ -30,7 +30,10 @@ impl App {
     }
 
     pub(super) fn scroll(&mut self, target: Target, lines: isize) {
-        if self.open.is_none() {
+        if self.scroll_comparison(target, lines) {
+            return;
+        }
+        if self.scope() == Scope::LIST {
             let last = self.listed().len().saturating_sub(1);
             let place = self.list_position().saturating_add_signed(lines).min(last);
             self.cursor = self.listed().get(place).map(|task| task.id);
@@ -52,6 +55,9 @@ impl App {
             pager.top = (!at_end).then_some(top);
             return;
         }
+        if let Some(Layer::Stats { top: first, .. }) = self.layers.last_mut() {
+            return *first = top;
+        }
         let Some(open) = &mut self.open else { return };
         match target {
             Target::Body(route, Pane::Terminal) if at_end => {
@@ -59,6 +65,7 @@ impl App {
             }
             Target::Body(route, pane) => drop(open.scrolled.insert((route, pane), top)),
             Target::Picture => open.pan = Some(top),
+            Target::Table => open.compare.top = top,
             _ => open.approval.top = top,
         }
     }

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use super::visits::browse;
+use crate::app::compare::{Fetch, Fetched, PlateFiles, Plates};
 use crate::app::{Answer, Call, Theme};
 use crate::client::Client;
 use crate::config::Project;
 use crate::model::{Problem, plain};
+use crate::report;
 
 /// A log's longer lines are broken, so that each fits a small window when it is wrapped.
 const MAX_LINE_CHARS: usize = 1000;
@@ -65,6 +68,18 @@ impl Caller {
                 };
                 Answer::Picture(framing, picture)
             }
+            Call::Fetch(wanted) => Answer::Fetched(fetch(&client, wanted, theme).await),
+            Call::Browse(address) => Answer::Browsed(browse(address.as_ref(), &project.env).await),
+            Call::Report(task) => {
+                let file = project.home.report(task);
+                Answer::Browsed(
+                    match report::write(&client, project.name(), task, file.clone()).await {
+                        Ok(()) => browse(file.as_ref(), &project.env).await,
+                        Err(error) => Err(error.into()),
+                    },
+                )
+            }
+            Call::Stats => Answer::Stats(client.stats().await),
             Call::Colour(excerpt) => {
                 let asked = excerpt.clone();
                 Answer::Coloured(
@@ -74,6 +89,34 @@ impl Caller {
             }
         }
     }
+}
+
+async fn fetch(client: &Client, wanted: Fetch, theme: Arc<Theme>) -> Fetched {
+    match wanted {
+        Fetch::Survey(key) => {
+            let survey = client.survey(key.0).await;
+            Fetched::Survey(key, survey)
+        }
+        Fetch::Pair(pair) => {
+            let diff = client.between(pair.against.as_ref().map(|side| side.0), pair.route.0).await;
+            Fetched::Pair(pair, diff)
+        }
+        Fetch::Plates(files) => Fetched::Plates(files.clone(), plates(client, files).await),
+        Fetch::Lineup(lineup) => {
+            Fetched::Lineup(lineup.clone(), aside(move || lineup.develop(&theme)).await)
+        }
+    }
+}
+
+async fn plates(client: &Client, files: PlateFiles) -> Result<Arc<Plates>, Problem> {
+    let mut pngs = Vec::new();
+    for file in files {
+        pngs.push(match file {
+            Some(file) => Some(client.file(file).await?),
+            None => None,
+        });
+    }
+    aside(move || Plates::decode(&pngs).map(Arc::new)).await
 }
 
 async fn aside<T: Send + 'static>(

@@ -9,20 +9,19 @@ use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use ratatui_image::picker::cap_parser::Response;
 
 use super::graphics::Probe;
-use super::keyboard::{self, Heard};
+use super::keyboard::{Heard, Keyboard};
 use crate::app::picture::Graphics;
 use crate::workers::process::Env;
 
 /// Enough for a slow connection. Not every terminal answers the last question, on its cells.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Standard input is read from then on, so this is for a command that is about to end.
 pub async fn ask_graphics(env: &Env) -> io::Result<Graphics> {
-    let (mut probe, mut heard) = (Probe::new(env), keyboard::listen());
+    let (mut probe, mut keys) = (Probe::new(env), Keyboard::listen()?);
     enable_raw_mode()?;
     let asked = execute!(stdout(), Print(probe.questions()));
     let listen = async {
-        while let Some(heard) = heard.recv().await {
+        while let Some(heard) = keys.heard.recv().await {
             let Heard::Answer(answer) = heard else { continue };
             probe.hear(&answer);
             if matches!(answer, Response::CellSize(_)) {
@@ -31,6 +30,7 @@ pub async fn ask_graphics(env: &Env) -> io::Result<Graphics> {
         }
     };
     let _ = tokio::time::timeout(PATIENCE, listen).await;
+    keys.release();
     disable_raw_mode()?;
     asked.map(|()| probe.graphics())
 }

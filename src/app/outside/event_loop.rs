@@ -12,8 +12,9 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::calls::Caller;
 use super::graphics::Probe;
-use super::keyboard::{self, Heard};
+use super::keyboard::{Heard, Keyboard};
 use super::tty::Tty;
+use super::visits;
 use crate::app::{Answer, App, Effect, Opening, Theme};
 use crate::client::{self, Client, Update, Updates};
 use crate::config::Project;
@@ -97,7 +98,7 @@ impl Dashboard {
         let mut interrupted = signal(SignalKind::interrupt())?;
         let mut hung_up = signal(SignalKind::hangup())?;
         let mut tty = Tty::take(self.probe.questions()).context("cannot set up the terminal")?;
-        let mut keys = keyboard::listen();
+        let mut keys = Keyboard::listen()?;
         let mut reconnecting = JoinSet::new();
         let mut next_frame = Instant::now();
         self.changed(Due::Now);
@@ -114,17 +115,25 @@ impl Dashboard {
                     Effect::Copy(text) => tty.copy(&text)?,
                     Effect::Alert(text) => tty.alert(&text, &self.caller.project.env)?,
                     Effect::Call(call) => drop(self.calls.spawn(self.caller.clone().perform(call))),
+                    Effect::Visit(visit) => {
+                        keys.release();
+                        drop(tty);
+                        let result = visits::visit(visit, &self.caller.project.env).await;
+                        // A Ctrl+C that was typed meanwhile was meant for that program.
+                        interrupted = signal(SignalKind::interrupt())?;
+                        (tty, keys) = (Tty::take("")?, Keyboard::listen()?);
+                        self.app.returned(result.map_err(Problem::from));
+                        self.changed(Due::Now);
+                    }
                     Effect::Quit => return self.finish().await,
                 }
             }
             tokio::task::yield_now().await;
-            let tick = self.app.clock().map(|started| {
-                Duration::from_millis(1000 - u64::from(now().since(started).subsec_millis()))
-            });
+            let tick = self.app.next_tick(now());
             tokio::select! {
-                heard = keys.recv() => {
+                heard = keys.heard.recv() => {
                     let Some(heard) = heard else { return Ok(()) };
-                    let more = std::iter::from_fn(|| keys.try_recv().ok()).take(INPUT_BATCH);
+                    let more = std::iter::from_fn(|| keys.heard.try_recv().ok()).take(INPUT_BATCH);
                     std::iter::once(heard).chain(more).for_each(|heard| self.hear(heard));
                 }
                 update = updates.recv(), if self.app.connected => {

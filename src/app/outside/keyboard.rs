@@ -2,6 +2,9 @@
 //!
 //! crossterm's reader would take a late answer for keys, and spins once the terminal has closed.
 
+use std::io::{self, PipeReader, PipeWriter};
+use std::thread::JoinHandle;
+
 use ratatui_image::picker::cap_parser::{Parser, Response};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
@@ -25,30 +28,46 @@ pub enum Heard {
     Answer(Response),
 }
 
-/// The channel closes when the terminal does.
-pub fn listen() -> mpsc::Receiver<Heard> {
-    let (sender, receiver) = mpsc::channel(256);
-    std::thread::spawn(move || {
-        let (stdin, mut splitter, mut bytes) =
-            (rustix::stdio::stdin(), Splitter::default(), [0; 4096]);
-        loop {
-            let limit = splitter.may_be_a_key().then_some(&ESCAPE_PAUSE);
-            let is_quiet =
-                limit.is_some() && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], limit) == Ok(0);
-            let heard = match is_quiet {
-                true => splitter.pause(),
-                false => match rustix::io::read(stdin, &mut bytes) {
-                    Err(Errno::INTR) => continue,
-                    Ok(0) | Err(_) => return,
-                    Ok(count) => splitter.feed(&bytes[..count]),
-                },
-            };
-            if heard.into_iter().any(|heard| sender.blocking_send(heard).is_err()) {
-                return;
-            }
+pub struct Keyboard {
+    /// Closes when the terminal does.
+    pub heard: mpsc::Receiver<Heard>,
+    /// Closing it wakes the reader.
+    listening: PipeWriter,
+    reader: JoinHandle<()>,
+}
+
+impl Keyboard {
+    pub fn listen() -> io::Result<Self> {
+        let ((sender, heard), (released, listening)) = (mpsc::channel(256), io::pipe()?);
+        Ok(Self { heard, listening, reader: std::thread::spawn(move || read(&sender, &released)) })
+    }
+
+    /// Once it returns, no further key is taken from whoever reads the terminal next.
+    pub fn release(self) {
+        drop((self.heard, self.listening));
+        let _ = self.reader.join();
+    }
+}
+
+fn read(sender: &mpsc::Sender<Heard>, released: &PipeReader) {
+    let (stdin, mut splitter, mut bytes) = (rustix::stdio::stdin(), Splitter::default(), [0; 4096]);
+    loop {
+        let limit = splitter.may_be_a_key().then_some(&ESCAPE_PAUSE);
+        let mut ready = [PollFd::new(released, PollFlags::IN), PollFd::new(&stdin, PollFlags::IN)];
+        let heard = match poll(&mut ready, limit) {
+            Err(Errno::INTR) => continue,
+            Ok(0) => splitter.pause(),
+            _ if !ready[0].revents().is_empty() => return,
+            _ => match rustix::io::read(stdin, &mut bytes) {
+                Err(Errno::INTR) => continue,
+                Ok(0) | Err(_) => return,
+                Ok(count) => splitter.feed(&bytes[..count]),
+            },
+        };
+        if heard.into_iter().any(|heard| sender.blocking_send(heard).is_err()) {
+            return;
         }
-    });
-    receiver
+    }
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ mod event_loop;
 mod graphics;
 mod keyboard;
 mod tty;
+mod visits;
 
 pub use enquiry::ask_graphics;
 pub use event_loop::run;

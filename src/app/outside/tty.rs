@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Stdout, Write};
 use std::mem::ManuallyDrop;
+use std::sync::Once;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::{SetCursorStyle, Show};
@@ -46,14 +47,8 @@ impl Tty {
         enable_raw_mode()?;
         let mut tty = Self { terminal, shape: None, title: String::new() };
 
-        let (report, drawing) = (std::panic::take_hook(), std::thread::current().id());
-        std::panic::set_hook(Box::new(move |panic| {
-            // A job that panics on another thread fails alone, and the dashboard goes on.
-            if std::thread::current().id() == drawing {
-                give_back();
-                report(panic);
-            }
-        }));
+        static ONCE: Once = Once::new();
+        ONCE.call_once(give_back_on_panic);
         execute!(
             tty.terminal.backend_mut(),
             Print(PUSH_TITLE),
@@ -143,4 +138,15 @@ fn give_back() {
         Print(POP_TITLE),
         Show,
     );
+}
+
+fn give_back_on_panic() {
+    let (report, drawing) = (std::panic::take_hook(), std::thread::current().id());
+    std::panic::set_hook(Box::new(move |panic| {
+        // A job that panics on another thread fails alone, and the dashboard goes on.
+        if std::thread::current().id() == drawing {
+            give_back();
+            report(panic);
+        }
+    }));
 }

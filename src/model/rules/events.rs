@@ -1,10 +1,10 @@
 //! What jobs' reports do to a run.
 
 use super::notes::note_measurement;
-use super::{bouts, landing, trials, turns};
+use super::{bouts, graft, landing, trials, turns};
 use crate::model::{
-    Cause, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan, Problem,
-    Route, RouteId, Run, Snapshot,
+    Cause, Check, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan,
+    Problem, Route, RouteId, Run, Snapshot,
 };
 
 pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journal) {
@@ -85,6 +85,7 @@ fn in_phase(
             }
         }
         Event::Snapped(snapshot) => snapped(route, duty, snapshot, journal),
+        Event::Grafted(before) => graft::finish(route, &before, journal),
         Event::Blocked(question) => {
             journal.note(route.id, "asks", &question);
             route.enter(Phase::Blocked(question));
@@ -117,6 +118,7 @@ fn in_phase(
             {
                 review.report = Err("its SCORES do not cover each screenshot and criterion".into());
             }
+            let critics = &plan.lane(route).critics;
             let (Some(evidence), Duty::Review { critic, .. }) = (&mut route.evidence, duty) else {
                 return;
             };
@@ -125,6 +127,7 @@ fn in_phase(
                 Err(why) => format!("unreadable: {why}"),
             };
             journal.note(route.id, "critic", format!("on tree {}, {said}", evidence.tree.short()));
+            journal.tally(Check::Critic(critics[critic].agent.to_string()), review.tally());
             evidence.reviews.truncate(critic);
             evidence.reviews.push(review);
         }

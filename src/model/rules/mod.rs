@@ -5,6 +5,7 @@ mod alerts;
 mod bouts;
 mod events;
 mod fix_loop;
+mod graft;
 mod landing;
 mod moves;
 mod notes;
@@ -63,11 +64,6 @@ impl Task {
         landing::drop_if_overtaken(run, journal);
         if run.end.is_none() {
             nominate(run, journal);
-        }
-        for route in &mut run.routes {
-            let busy =
-                matches!(route.phase, Phase::Preparing(_) | Phase::Working | Phase::Checking(..));
-            route.busy.set(busy, journal.now);
         }
         trials::drop_overtaken(run);
         alerts::raise(run, self.id);

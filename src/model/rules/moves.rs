@@ -5,7 +5,7 @@ use crate::model::{Cause, CheckStep, Ending, Next, Phase, Route};
 impl Route {
     /// Changes phase, which overtakes the job of the old one.
     pub(super) fn enter(&mut self, phase: Phase) {
-        self.phase = phase;
+        (self.phase, self.graft) = (phase, None);
         self.ticket.advance();
     }
 

@@ -1,6 +1,6 @@
 //! What the ledger keeps of a measurement.
 
-use crate::model::{Audit, Journal, Measurement, Measures, Plan, RouteId, count};
+use crate::model::{Audit, Check, Journal, Measurement, Measures, Plan, RouteId, count};
 
 pub(super) fn note_measurement(
     plan: &Plan,
@@ -30,6 +30,11 @@ pub(super) fn note_measurement(
     };
     let subject = if route.is_some() { "" } else { "on the base: " };
     journal.note(route, kind, format!("{subject}{detail}"));
+    if let (Some(_), Measurement::Gate(outcome)) = (route, measurement)
+        && let Some(gate) = plan.gates.get(so_far.gates.len())
+    {
+        journal.tally(Check::Gate(gate.name.clone()), outcome.tally());
+    }
 }
 
 /// `None` if the route touched no test and lost none.

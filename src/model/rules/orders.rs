@@ -1,9 +1,9 @@
 //! What a person's orders do, and when they are refused.
 
-use super::{accept, landing, trials};
+use super::{accept, graft, landing, trials};
 use crate::model::{
-    Cause, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase, Plan,
-    Problem, Route, RouteId, Run, Stage, Task, instruction, one_line,
+    Cause, Check, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase,
+    Plan, Problem, Route, RouteId, Run, Stage, Tally, Task, instruction, one_line,
 };
 
 /// How much of a follow-up the ledger quotes. The task keeps all of it.
@@ -40,6 +40,7 @@ impl Order {
         match self {
             Self::Send(id, _) | Self::Check(id) | Self::Kill(id) | Self::Restore(id) => Some(*id),
             Self::Accept(id, _) => Some(*id),
+            Self::Graft(graft) => Some(graft.into),
             Self::Pick(pick) => Some(pick.route),
             Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Close | Self::Stop => None,
         }
@@ -99,6 +100,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
                 route.kill("killed by a person".into(), false);
             }
         }
+        Order::Graft(graft) => graft::begin(run, graft, journal)?,
         Order::Restore(id) => restore(run, id, journal)?,
         Order::Pick(pick) => landing::begin(run, pick, journal)?,
         Order::Close => {
@@ -169,6 +171,7 @@ fn waive(run: &mut Run, name: &str, journal: &mut Journal) -> Result<(), Problem
     let gate = run.plan.gates.iter_mut().find(|gate| gate.name == name);
     gate.ok_or_else(|| Problem::new(format!("there is no gate {name}")))?.required = false;
     journal.person(None, "waived", format!("gate {name} is advisory"));
+    journal.tally(Check::Gate(name.into()), Tally::Waived);
     for route in run.routes.iter_mut().filter(|route| route.is_judged() && route.ending.is_none()) {
         if route.current_evidence().is_some_and(|evidence| evidence.measures.complete) {
             route.enter(Phase::Checking(Cause::Person, CheckStep::Judge));

@@ -11,8 +11,10 @@ mod hearing;
 mod inspect;
 mod land;
 mod measure;
+mod preview;
 mod proving;
 mod review;
+mod server;
 mod shots;
 mod trial;
 mod watch;
@@ -56,6 +58,7 @@ async fn perform(context: &Context) -> Result<()> {
         Duty::Compare(index, _) => {
             bout::compare(context, [route, RouteId { index, ..route }]).await
         }
+        Duty::Preview => preview::preview(context, route).await,
         Duty::Commit => land::commit(context, route).await,
         Duty::Advance => land::advance(context, route).await,
     }

@@ -41,9 +41,24 @@ impl<'a> Proving<'a> {
         route: Option<&'a Route>,
     ) -> Result<Self> {
         let slot = context.lease(&context.hub.pool.proving, run.plan.limits.checks).await;
+        Self::at(context, run, route, &slot.to_string(), "checks")
+    }
+
+    pub async fn for_preview(context: &'a Context, run: &'a Run, route: &'a Route) -> Result<Self> {
+        let slot = context.lease(&context.hub.pool.showing, usize::MAX).await;
+        Self::at(context, run, Some(route), &format!("preview-{slot}"), "preview")
+    }
+
+    fn at(
+        context: &'a Context,
+        run: &'a Run,
+        route: Option<&'a Route>,
+        checkout: &str,
+        records: &str,
+    ) -> Result<Self> {
         Ok(Self {
-            path: context.hub.home.proving(&slot.to_string()),
-            records: context.records("checks")?,
+            path: context.hub.home.proving(checkout),
+            records: context.records(records)?,
             repo: context.repo(run),
             from_setup: RefCell::default(),
             context,

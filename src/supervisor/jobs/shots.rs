@@ -3,14 +3,15 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
 
 use super::context::Context;
-use super::proving::{Proving, tail, without_path};
+use super::proving::{Proving, without_path};
+use super::server::Server;
 use crate::model::{CameraFault, Run, Shot, ShotSource, Shots};
 use crate::supervisor::browser::{Browser, MAX_TABS};
-use crate::workers::camera::{BrokenPage, StaticSite, collect, find_browser, wait_for_server};
+use crate::workers::camera::{BrokenPage, StaticSite, collect, find_browser};
 use crate::workers::process::Launch;
 use crate::workers::process::channel::Wiring;
 
@@ -60,36 +61,16 @@ pub async fn take(
             shoot(proving, settings, &browser, &site.origin(), report).await
         }
         ShotSource::Serve(command) => {
-            let (env, port) = proving.env().map_err(browser_fault)?;
-            // Some dev servers would open a tab on the user's desktop.
-            let launch = Launch::shell(command, &proving.path, env.with("BROWSER", "none"));
-            let server = proving.context.capture(launch, Wiring::Merged).map_err(browser_fault)?;
+            let server = Server::start(proving, command).map_err(browser_fault)?;
             // It starts while the server does.
             let browser = browser().await?;
-            let failed = async {
-                match server.exited().await {
-                    // It may have left the server running in the background.
-                    Ok(crate::model::Exit::Code(0)) => std::future::pending().await,
-                    Ok(exit) => anyhow!("the server ended with {exit}"),
-                    Err(error) => error,
-                }
-            };
-            let origin = tokio::select! {
-                origin = wait_for_server(port, settings.timeout) => origin,
-                error = failed => Err(error),
-            };
-            match origin {
-                Ok(origin) => shoot(proving, settings, &browser, &origin, report).await,
-                Err(error) => {
-                    let said = tail(&server.stop().await.concat());
-                    Err(site_fault(anyhow!("{error:#}\n{said}")))
-                }
-            }
+            let (_server, origin) = server.listening(settings.timeout).await.map_err(site_fault)?;
+            shoot(proving, settings, &browser, &origin, report).await
         }
     }
 }
 
-async fn serve_folder(proving: &Proving<'_>, dir: &str) -> Result<StaticSite> {
+pub async fn serve_folder(proving: &Proving<'_>, dir: &str) -> Result<StaticSite> {
     let folder = proving.path.join(dir);
     let inside = folder.canonicalize().ok().zip(proving.path.canonicalize().ok());
     let is_inside = inside.is_some_and(|(folder, checkout)| folder.starts_with(checkout));

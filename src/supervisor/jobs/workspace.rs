@@ -57,6 +57,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
 
 /// Takes the snapshot that ends a turn, unless the agent has left a question instead.
 pub async fn hand_in(context: &Context, id: RouteId) -> Result<()> {
+    graft(context, id).await?;
     let note = context.hub.home.worktree(id).join(QUESTION_FILE);
     // Only a plain file: a link could lead to a secret, and a pipe would never end.
     if !note.symlink_metadata().is_ok_and(|file| file.is_file()) {
@@ -71,6 +72,19 @@ pub async fn hand_in(context: &Context, id: RouteId) -> Result<()> {
         question
     }));
     Ok(std::fs::remove_file(note)?)
+}
+
+/// Copies in the files that a person has taken from another route, if there are any.
+async fn graft(context: &Context, id: RouteId) -> Result<()> {
+    let task = context.task()?;
+    let (run, route) = task.route(id)?;
+    let Some(graft) = route.graft.clone() else { return Ok(()) };
+    let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
+    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+    context.report(Event::Grafted(
+        context.blocking(move || (repo.graft(&tree, &graft), turn).0).await?,
+    ));
+    Ok(())
 }
 
 pub async fn snapshot(context: &Context, id: RouteId) -> Result<()> {

@@ -97,7 +97,7 @@ impl Repo {
     }
 
     /// The route's change applied to `parent`, and the paths in conflict if it does not apply.
-    fn merge(
+    pub(super) fn merge(
         &self,
         place: &Place,
         parent: &CommitId,

@@ -8,6 +8,7 @@ mod checkout;
 mod command;
 mod files;
 mod generated;
+mod graft;
 mod holders;
 mod inspect;
 mod landing;
@@ -22,6 +23,7 @@ mod seed;
 mod snapshot;
 mod stage;
 mod submodules;
+mod survey;
 mod vault;
 mod worktree;
 

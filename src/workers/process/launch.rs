@@ -91,16 +91,18 @@ impl Launch {
         self
     }
 
-    /// Every child starts here: with exactly this environment, no input, and a session of its
+    /// For the person's own editor or shell, which alone get their terminal.
+    pub fn in_foreground(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).current_dir(&self.cwd).env_clear().envs(self.env.iter());
+        command
+    }
+
+    /// Every other child starts here: with exactly this environment, no input, and a session of its
     /// own, so that it cannot open the user's terminal and its process group is its pid.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        command
-            .args(&self.args)
-            .current_dir(&self.cwd)
-            .env_clear()
-            .envs(self.env.iter())
-            .stdin(Stdio::null());
+        let mut command = self.in_foreground();
+        command.stdin(Stdio::null());
         // SAFETY: `setsid` is async-signal-safe and touches no memory.
         unsafe {
             command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));

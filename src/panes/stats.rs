@@ -1,0 +1,31 @@
+//! How each agent, gate and critic has done.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+
+use super::canvas::{Canvas, Target};
+use super::text::{line, span, wrap};
+use super::words;
+use crate::model::{Problem, Stats, aligned};
+
+pub fn draw(canvas: &mut Canvas, area: Rect, stats: Option<&Result<Stats, Problem>>, top: usize) {
+    let theme = canvas.theme;
+    let title = span("Statistics", theme.strong).bold().into();
+    let inside = canvas.frame(area, theme.accent, title, Line::default());
+    let lines = match stats {
+        None => vec![line("…", theme.muted)],
+        Some(Err(problem)) => wrap(&words::problem(problem, theme), inside.width.into(), 2),
+        Some(Ok(stats)) => {
+            let mut lines = vec![line(stats.headline(), theme.strong)];
+            for table in stats.tables() {
+                let mut rows = aligned(&table).into_iter();
+                let heading = rows.next().map(|heading| span(heading, theme.accent).bold().into());
+                lines.extend([Line::default()].into_iter().chain(heading));
+                lines.extend(rows.map(|row| line(row, theme.text)));
+            }
+            lines
+        }
+    };
+    canvas.scrolled(inside, Target::Page, top, &lines);
+}

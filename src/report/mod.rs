@@ -1,0 +1,55 @@
+//! A task's comparison as one HTML file, which has no script and loads nothing.
+
+mod page;
+mod pictures;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use crate::client::Client;
+use crate::model::{Diff, Problem, RouteId, Survey, Task, TaskId};
+
+/// Of PNGs. With more, the file is too large to send to anybody.
+const MAX_PICTURE_BYTES: usize = 48 << 20;
+
+/// All that the supervisor was asked for.
+struct Material {
+    repository: String,
+    task: Arc<Task>,
+    survey: Survey,
+    diffs: BTreeMap<RouteId, Result<Arc<Diff>, Problem>>,
+    pngs: BTreeMap<PathBuf, Result<Vec<u8>, Problem>>,
+}
+
+pub async fn write(client: &Client, repository: String, id: TaskId, file: PathBuf) -> Result<()> {
+    let material = gather(client, repository, id).await?;
+    let write = move || {
+        let html = page::render(&material)?;
+        std::fs::write(&file, html).with_context(|| format!("cannot write {}", file.display()))
+    };
+    tokio::task::spawn_blocking(write).await?
+}
+
+async fn gather(client: &Client, repository: String, id: TaskId) -> Result<Material> {
+    let task = client.status(Some(id)).await?.tasks.pop().ok_or_else(|| Task::unknown(id))?;
+    let run = task.run().ok_or_else(|| {
+        Problem::new(format!("task {id} has not been approved, so there is nothing to compare"))
+    })?;
+    let (mut diffs, mut pngs, mut bytes) = (BTreeMap::new(), BTreeMap::new(), 0);
+    for column in run.columns() {
+        diffs.insert(column.route.id, client.between(None, column.route.id).await);
+    }
+    let shots = pictures::scenes(run).into_iter().flat_map(|scene| scene.shots).flatten();
+    for shot in Vec::from_iter(shots) {
+        let png = match bytes {
+            ..MAX_PICTURE_BYTES => client.file(shot.file.clone()).await,
+            _ => Err(Problem::new("left out, since the report is full")),
+        };
+        bytes += png.as_ref().map_or(0, Vec::len);
+        pngs.insert(shot.file.clone(), png);
+    }
+    Ok(Material { repository, survey: client.survey(id).await?, task, diffs, pngs })
+}
