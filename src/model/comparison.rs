@@ -141,6 +141,26 @@ impl Run {
             };
             row(&gate.name, result(on_base, gate), &|route| result(route.gate(index).0, gate));
         }
+        row("tests", tests(&self.baseline), &|route| {
+            let doubts =
+                self.awaiting_acceptance(route).map(|doubts| doubts.reasons.shown.join("; "));
+            let cell = route.current_evidence().map_or_else(Cell::none, |e| tests(&e.measures));
+            match doubts {
+                Some(doubts) => {
+                    Cell::new(format!("▲ {} in doubt", cell.text), Tone::Warning).note(&doubts)
+                }
+                None => cell,
+            }
+        });
+        row("new tests", Cell::none(), &|route| {
+            let Some(new) = route.new_tests() else { return Cell::none() };
+            let names = Vec::from_iter(new.shown.iter().map(|test| test.name.as_str())).join(", ");
+            let (text, tone) = match route.red_before_green() {
+                Some(true) => ("red before green", Tone::Good),
+                _ => ("none red on the base", Tone::Plain),
+            };
+            Cell::new(format!("{}, {text}", new.total), tone).note(&names)
+        });
         if self.plan.shots.is_some() {
             row("findings", self.findings_cell(&self.baseline), &|route| {
                 measured(route, |evidence| self.findings_cell(&evidence.measures))
@@ -229,6 +249,19 @@ fn measured(route: &Route, of: impl Fn(&Evidence) -> Cell) -> Cell {
         (Some(evidence), _) => of(evidence),
         (None, Some(_)) => Cell::new("○ stale", Tone::Muted),
         (None, None) => Cell::new("· not run", Tone::Muted),
+    }
+}
+
+/// Over all gates.
+fn tests(measures: &Measures) -> Cell {
+    let counts = || measures.gates.iter().flat_map(|gate| &gate.tests).map(|tests| tests.counts);
+    let (passed, ran): (usize, usize) =
+        (counts().map(|c| c.passed).sum(), counts().map(|c| c.ran()).sum());
+    match counts().next() {
+        None => Cell::none(),
+        Some(_) => {
+            Cell::new(format!("{passed}/{ran}"), if passed == ran { Tone::Good } else { Tone::Bad })
+        }
     }
 }
 

@@ -176,6 +176,12 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
         }
         vec![line(text, theme.text)]
     });
+    let limits = [
+        plan.limits
+            .time
+            .map(|time| format!("{} of work for each route", humantime::format_duration(time))),
+        plan.limits.cost.map(|cost| format!("{cost} for the task")),
+    ];
     let facts = [
         ("agents", agents.collect()),
         ("strategy", vec![told(&plan.strategy.to_string(), rule)]),
@@ -197,6 +203,7 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
         ("critics", or_none(critics, "no critic")),
         ("shots", or_none(shots.collect(), "none")),
         ("rounds", rounds),
+        ("limits", limits.into_iter().flatten().map(|limit| line(limit, theme.text)).collect()),
         (
             "prompts",
             plan.prompts.included.iter().map(|(path, _)| told(path, "is included")).collect(),

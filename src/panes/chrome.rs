@@ -71,7 +71,8 @@ fn header(canvas: &mut Canvas, row: Rect) {
             let facts = match task.run() {
                 Some(run) => {
                     let time = run.rested.unwrap_or(app.now).since(run.started);
-                    format!("{} · {}", run.plan.strategy, clock(time))
+                    let spent = words::spent(run.usage()).map(|spent| format!(" · {spent}"));
+                    format!("{} · {}{}", run.plan.strategy, clock(time), spent.unwrap_or_default())
                 }
                 None => task.state().to_string(),
             };

@@ -58,14 +58,14 @@ pub fn lines(subject: Subject, width: usize) -> Vec<Text> {
     let colour = if subject.is_stale() { theme.muted } else { theme.text };
     let indent = if width >= ROOMY { 14 } else { 9 };
     let mut rows = Vec::new();
-    for (critic, review) in critics.iter().zip(&evidence.reviews) {
+    for (agent, review) in run.plan.reviewers(route).zip(&evidence.reviews) {
         if critics.len() > 1 || width >= ROOMY {
             let said = if subject.is_stale() {
                 span("stale", theme.muted)
             } else {
                 decision(review, theme)
             };
-            let by = span(format!(" · {}", critic.agent), theme.muted);
+            let by = span(format!(" · {agent}"), theme.muted);
             let label = span("DECISION", theme.muted);
             rows.extend(labelled(label, [Line::from(vec![said.bold(), by])], indent, width));
         }

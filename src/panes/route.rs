@@ -48,7 +48,8 @@ impl Subject<'_> {
     }
 
     pub fn round(self) -> Text {
-        line(format!("round {}", self.route.round), self.theme.muted)
+        let spent = words::spent(self.route.usage()).map(|spent| spent + " · ").unwrap_or_default();
+        line(format!("{spent}round {}", self.route.round), self.theme.muted)
     }
 
     pub fn reason(self, width: usize) -> Vec<Text> {

@@ -9,8 +9,8 @@ use super::text::{Text, line, span};
 use crate::app::Theme;
 use crate::app::commands::Action;
 use crate::model::{
-    CheckStep, DiffStat, MeasureStep, Phase, Problem, Route, RouteState, Run, TaskState, Verdict,
-    clock, count, one_line,
+    CheckStep, DiffStat, MeasureStep, Phase, Problem, Route, RouteState, Run, TaskState, Usage,
+    Verdict, clock, count, one_line,
 };
 
 /// More of a reason than any pane shows.
@@ -47,6 +47,7 @@ pub fn state(run: &Run, route: &Route, theme: &Theme) -> Text {
         _ if is_landing(run, route) => ("landing".into(), theme.busy),
         Some(ending) if ending.into == Phase::Landed => ("landed".into(), theme.good),
         Some(_) => ("stopping".into(), theme.muted),
+        None if route.is_stalled() => ("working, stalled".into(), theme.warning),
         None => (route.state().to_string(), route_colour(route.state(), theme)),
     };
     let star = (run.leader == Some(route.id)).then(|| span(" ★", theme.leader));
@@ -75,6 +76,10 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
         Phase::Killed { reason, .. } => reason.clone(),
         Phase::Queued(_) => "waiting for a free place".into(),
         Phase::Preparing(_) => "preparing its worktree".into(),
+        Phase::Working if route.is_stalled() => {
+            let quiet = humantime::format_duration(run.plan.limits.stall);
+            return said(&format!("it has changed no file for {quiet}"), theme.warning);
+        }
         Phase::Working => match route.last_failure() {
             _ if route.has_waiting_follow_up() => "your feedback waits for this turn to end".into(),
             _ if route.has_new_instructions() => "working on your feedback".into(),
@@ -117,6 +122,15 @@ pub fn stat(stat: DiffStat, theme: &Theme) -> Text {
         span(format!(" +{}", stat.added), theme.good),
         span(format!(" −{}", stat.removed), theme.bad),
     ])
+}
+
+/// The price, or else the tokens. `None` if the agents reported neither.
+pub fn spent(usage: Usage) -> Option<String> {
+    let tokens = usage.input.zip(usage.output).map(|(input, output)| match input + output {
+        few @ ..10_000 => format!("{few} tokens"),
+        many => format!("{}k tokens", many / 1000),
+    });
+    usage.price().or(tokens)
 }
 
 pub fn took(time: Duration) -> String {

@@ -213,3 +213,31 @@ fn each_new_need_rings_once_and_stays_in_the_title() {
     assert_eq!(rig.alerts, ["site: 3a is asking"]);
     assert_eq!(rig.app.title(), "▲ 3a is asking · site · photofinish");
 }
+
+#[test]
+fn cost_and_a_stall_are_shown_on_the_route() {
+    let mut story = Story::started(plan(&["claude", "codex"]), 0);
+    let tokens = Usage { input: Some(41_000), output: Some(1_200), ..Usage::default() };
+    for (route, usage) in
+        [(0, Usage { cost: Some(Cost::from_dollars(0.42)), ..tokens }), (1, tokens)]
+    {
+        for event in [
+            AgentEvent::Opens(None),
+            AgentEvent::Delivery(Delivery::Taken),
+            AgentEvent::Counted { id: None, usage },
+        ] {
+            story.report(route, Duty::Agent, Event::Agent(event));
+        }
+    }
+    story.report(1, Duty::Agent, Event::Agent(AgentEvent::Stalled(true)));
+    let rig = Rig::on(LARGE, &story);
+    for text in [
+        "$0.42 · round 1",
+        "42k tokens · round 1",
+        "at least $0.42",
+        "WORKING, STALLED",
+        "no file for 10m",
+    ] {
+        rig.find(text);
+    }
+}

@@ -42,7 +42,8 @@ impl Scratch {
     pub fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
         let path = root.path().canonicalize().unwrap();
-        let search = std::env::join_paths([path.join("bin"), "/usr/bin".into(), "/bin".into()]);
+        let search =
+            std::env::join_paths([path.join("bin")].into_iter().chain(system_tools(&path)));
         let env = [
             ("HOME", path.join("home").into()),
             ("SCRATCH", path.clone().into()),
@@ -188,6 +189,24 @@ impl Ran {
     pub fn fails(&self, code: i32, cause: &str) {
         assert!(self.code == code && self.err.contains(cause), "{code}, {cause:?}: {self:#?}");
     }
+}
+
+/// The system's folders of programs. Where they hold a real agent, which would be chosen as a
+/// critic, a folder of links to all the rest stands in for them.
+fn system_tools(scratch: &Path) -> Vec<PathBuf> {
+    const AGENTS: [&str; 6] = ["claude", "codex", "gemini", "opencode", "kimi", "amp"];
+    let folders = ["/usr/bin", "/bin"].map(PathBuf::from);
+    if !folders.iter().any(|folder| AGENTS.iter().any(|agent| folder.join(agent).exists())) {
+        return folders.into();
+    }
+    let links = scratch.join("system");
+    fs::create_dir(&links).unwrap();
+    for program in folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).flatten() {
+        if !AGENTS.iter().any(|agent| program.file_name() == *agent) {
+            let _ = std::os::unix::fs::symlink(program.path(), links.join(program.file_name()));
+        }
+    }
+    vec![links]
 }
 
 pub fn write(path: &Path, text: &str) {
