@@ -100,7 +100,7 @@ const ATTEMPTS: &[Attempt] = &[
 ];
 
 /// The workspace, for a user whose settings send every build to `shared-target`.
-fn workspace() -> Scratch {
+pub fn workspace() -> Scratch {
     let mut s = project("cargo");
     let sysroot = Ran::of(Command::new("rustc").args(["--print", "sysroot"])).success();
     prepend_path(&mut s, &[Path::new(&sysroot).join("bin")]);
@@ -110,7 +110,7 @@ fn workspace() -> Scratch {
     s
 }
 
-fn lock_and_commit(s: &Scratch) {
+pub fn lock_and_commit(s: &Scratch) {
     Ran::of(s.command("cargo").arg("generate-lockfile")).success();
     s.commit("Add the workspace");
 }

@@ -3,6 +3,7 @@
 mod accepting;
 mod base;
 mod cargo;
+mod crossing;
 mod field;
 mod isolation;
 mod pnpm;
