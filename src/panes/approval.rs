@@ -157,7 +157,9 @@ fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
     });
     let shots = plan.shots.iter().map(|shots| {
         let viewports: Vec<_> = shots.viewports.iter().map(ToString::to_string).collect();
-        let what = format!("{} at {}", shots.pages.join(" "), viewports.join(", "));
+        let mut pages: Vec<_> = shots.takes().iter().map(|take| take.label()).collect();
+        pages.dedup();
+        let what = format!("{} at {}", pages.join(", "), viewports.join(", "));
         match &shots.source {
             ShotSource::Serve(command) => told(&what, command),
             ShotSource::Dir(folder) => told(&what, &format!("from the folder {folder}")),
