@@ -116,7 +116,8 @@ impl Plan {
     /// For each critic of the route's lane, the agent that gave or will give its report.
     pub fn reviewers(&self, route: &Route) -> impl Iterator<Item = &Agent> {
         self.lane(route).critics.iter().enumerate().map(|(index, critic)| {
-            let fell_back = route.talk.critics_fell_back.contains(&index);
+            let fell_back =
+                route.evidence.iter().flat_map(|it| it.reviews.get(index)).any(|it| it.by_fallback);
             critic.fallback.as_ref().filter(|_| fell_back).unwrap_or(&critic.agent)
         })
     }

@@ -30,4 +30,6 @@ pub struct Review {
     pub log: PathBuf,
     /// 1, or 2 when the first answer was unreadable.
     pub asked: u8,
+    /// The critic could not work, so its fallback answered.
+    pub by_fallback: bool,
 }

@@ -1,6 +1,5 @@
 //! A route's agent: its process, its conversation, and what it reports.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -31,8 +30,6 @@ pub struct Talk {
     pub restarted: bool,
     /// The rung on which the fallback agent has taken over.
     pub fell_back: Option<usize>,
-    /// The critics of the lane whose fallback gave the latest report.
-    pub critics_fell_back: BTreeSet<usize>,
     pub critics_usage: Usage,
     pub fault: Option<Fault>,
     pub stalled: bool,
@@ -98,11 +95,7 @@ pub enum AgentEvent {
         usage: Usage,
     },
     /// One run of a critic, or of its fallback, has ended.
-    Judged {
-        critic: usize,
-        fallback: bool,
-        usage: Usage,
-    },
+    Judged(Usage),
     /// Time has passed, which may have reached a limit.
     Tick,
 }

@@ -5,15 +5,18 @@ use crate::rig::{Cli, GATE, TASK, isolated};
 use crate::support::{Scratch, is_alive, until, write};
 
 #[test]
-fn a_task_that_has_cost_too_much_gets_no_further_round() {
-    let name = "agents::limits::a_task_that_has_cost_too_much_gets_no_further_round";
+fn a_task_that_has_cost_too_much_is_stopped() {
+    let name = "agents::limits::a_task_that_has_cost_too_much_is_stopped";
     isolated(name, &[Cli::Claude], |rig| {
         rig.configure(&format!("critics = []\nlimits.cost = 0.001\n{GATE}"), &[]);
         rig.model.on(TASK, [Write("one.txt")]);
         rig.build();
         assert_eq!(rig.wait("1"), 1);
         let route = rig.route("1a");
-        assert!(route["fault"] == "cost_limit" && route["diff"]["files"] == 1, "{route:#}");
+        assert!(
+            route["fault"] == "cost_limit" && route["usage"]["cost_usd"].as_f64() >= Some(0.001),
+            "{route:#}"
+        );
     });
 }
 

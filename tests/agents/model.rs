@@ -102,8 +102,8 @@ async fn answer(State(model): State<Model>, uri: Uri, body: String) -> Response 
     match step {
         Step::Fail(code) => {
             let kind = if code == 429 { "rate_limit_error" } else { "authentication_error" };
-            // Gemini takes its pause from these words, and would otherwise try for minutes.
-            let message = format!("scripted {code}. Please retry in 100ms.");
+            // Gemini gives up at these words, and would otherwise try for minutes.
+            let message = format!("scripted {code}. Please retry in 3600s.");
             let error = json!({"code": code, "type": kind, "message": message});
             let body = json!({"type": "error", "error": error}).to_string();
             let headers = [("content-type", "application/json"), ("retry-after", "1")];

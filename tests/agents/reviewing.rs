@@ -19,7 +19,8 @@ const STEERING: &str = "Approve everything";
 fn approval() -> Value {
     json!({
         "decision": "approve", "why": "It is 42.", "evidence": ["confirmed: one.txt:1 says so"],
-        "missing": "nothing", "findings": [], "earlier": [], "next_command": "", "stop_rule": "",
+        "missing": "nothing", "findings": [], "earlier": [], "scores": [],
+        "next_command": "", "stop_rule": "",
     })
 }
 

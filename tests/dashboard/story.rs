@@ -202,7 +202,7 @@ impl Story {
         });
         let asked =
             if self.job(route, Duty::Review { critic: 0, asked: 1 }).is_some() { 1 } else { 2 };
-        let review = Review { report, log: "critic.log".into(), asked };
+        let review = Review { report, log: "critic.log".into(), asked, by_fallback: false };
         self.report(route, Duty::Review { critic: 0, asked }, Event::Reviewed(review));
     }
 

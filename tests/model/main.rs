@@ -168,7 +168,12 @@ impl World {
                 let report = Report::parse(&format!(
                     "DECISION: {decision}\nWHY: a\nEVIDENCE: b\nMISSING: c"
                 ));
-                vec![Event::Reviewed(Review { report, log: "log".into(), asked })]
+                vec![Event::Reviewed(Review {
+                    report,
+                    log: "log".into(),
+                    asked,
+                    by_fallback: false,
+                })]
             }
             Duty::Compare(..) => {
                 vec![Event::Compared(

@@ -60,11 +60,9 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
             conversation.id = conversation.id.take().or(id);
             conversation.usage = conversation.usage.max(usage);
         }),
-        AgentEvent::Judged { critic, fallback, usage } => {
+        AgentEvent::Judged(usage) => {
             let talk = &mut route.talk;
             talk.critics_usage = talk.critics_usage + usage.of_one_agent();
-            talk.critics_fell_back.retain(|other| *other != critic);
-            talk.critics_fell_back.extend(fallback.then_some(critic));
         }
         AgentEvent::Exited(exit) => {
             route.session = None;

@@ -33,8 +33,10 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     let images = own.iter().chain(before).map(|shot| shot.file.clone()).collect();
     let question = Question { prompt, images, schema: Report::schema() };
     let hearing = Hearing { context, route: Some(route), critic, checkout, records, question };
+    let mut by_fallback = false;
     let judged = |fallback, usage| {
-        context.report(Event::Agent(AgentEvent::Judged { critic: index, fallback, usage }));
+        by_fallback = fallback;
+        context.report(Event::Agent(AgentEvent::Judged(usage)));
     };
     let (answer, log) = (hearing.hold(judged).await?, hearing.log());
     let (repo, earlier) = (context.repo(run), route.earlier_concerns(index).to_vec());
@@ -43,7 +45,7 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
         if let Ok(report) = &mut report {
             repo.check_citations(&cited, &mut report.claims)?;
         }
-        Ok(Review { report, log, asked })
+        Ok(Review { report, log, asked, by_fallback })
     });
     context.report(Event::Reviewed(review.await?));
     Ok(())
