@@ -19,8 +19,8 @@ impl App {
             Look::Further => self.with_lens(|lens, stage| lens.zoom(stage, false)),
             Look::PanLeft => self.with_lens(|lens, stage| lens.pan(stage, -stride(stage), 0)),
             Look::PanRight => self.with_lens(|lens, stage| lens.pan(stage, stride(stage), 0)),
-            Look::Blink => self.with_lens(|lens, _| lens.blink ^= true),
-            Look::Marks => self.with_lens(|lens, _| lens.bare ^= true),
+            Look::Blink => self.switch(|lens| &mut lens.blink),
+            Look::Marks => self.switch(|lens| &mut lens.bare),
             Look::Pair => {
                 if let Some(compare) = self.open.as_mut().map(|open| &mut open.compare) {
                     compare.lens.pair = !compare.lens.pair || compare.view != View::Pictures;
@@ -57,7 +57,16 @@ impl App {
         let Some(open) = &mut self.open else { return };
         match &self.drawn.wanted.stage {
             Some(stage) => change(&mut open.compare.lens, stage),
-            None => open.compare.view = View::Pictures,
+            None if self.drawn.wanted.plates.is_none() => open.compare.view = View::Pictures,
+            None => {}
+        }
+    }
+
+    fn switch(&mut self, setting: fn(&mut Lens) -> &mut bool) {
+        let Some(compare) = self.open.as_mut().map(|open| &mut open.compare) else { return };
+        *setting(&mut compare.lens) ^= true;
+        if self.drawn.wanted.plates.is_none() {
+            compare.view = View::Pictures;
         }
     }
 
