@@ -103,7 +103,8 @@ async fn answer(State(model): State<Model>, uri: Uri, body: String) -> Response 
         Step::Fail(code) => {
             let kind = if code == 429 { "rate_limit_error" } else { "authentication_error" };
             // Gemini gives up at these words, and would otherwise try for minutes.
-            let message = format!("scripted {code}. Please retry in 3600s.");
+            let advice = if code == 429 { " Please retry in 3600s." } else { "" };
+            let message = format!("scripted {code}.{advice}");
             let error = json!({"code": code, "type": kind, "message": message});
             let body = json!({"type": "error", "error": error}).to_string();
             let headers = [("content-type", "application/json"), ("retry-after", "1")];

@@ -72,9 +72,9 @@ impl Listener {
         dialog.map_or_else(|| self.main.clone(), Activity::Blocked)
     }
 
-    /// Hooks do not fire on every change, so only these sources can be relied on to the end.
+    /// Hooks and titles miss some changes: Gemini stays "Working" under its dialog on usage limits.
     pub fn is_sure(&self) -> bool {
-        self.source != Source::Hook && self.activity() != Activity::Unknown
+        self.source == Source::Report
     }
 
     /// Whether it has gone to work since the last call, even if that work is over.
