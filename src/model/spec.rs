@@ -55,6 +55,13 @@ impl Spec {
         let (scope, expected_to_change) = (items(front.scope), items(front.expected_to_change));
         Ok(Self { title, text, scope, expected_to_change })
     }
+
+    /// The prose, without the front matter or a first line that only repeats the title.
+    pub fn description(&self) -> &str {
+        let body = split(&self.text).map_or(self.text.as_str(), |(_, body)| body).trim();
+        let (first, rest) = body.split_once('\n').unwrap_or((body, ""));
+        if without_heading_marks(first).trim() == self.title { rest.trim() } else { body }
+    }
 }
 
 /// Checks a person's words for an agent, and reads them the same whichever editor saved them.
@@ -122,6 +129,16 @@ mod tests {
         );
         let broken = Spec::new("---\ntags: a\nscope: [src\n---\nGo").unwrap_err();
         assert!(broken.what.contains("line 3"), "{broken}");
+    }
+
+    #[test]
+    fn the_description_repeats_neither_front_matter_nor_title() {
+        assert_eq!(
+            Spec::new("---\nscope: a\n---\n# Fix\n\nWrap it.").unwrap().description(),
+            "Wrap it."
+        );
+        let long = "word ".repeat(30) + "end";
+        assert_eq!(Spec::new(&long).unwrap().description(), long);
     }
 
     #[test]

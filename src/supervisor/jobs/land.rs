@@ -121,7 +121,9 @@ async fn run_commit(context: &Context, id: RouteId, launch: Launch) -> Result<()
 }
 
 fn commit_message(spec: &Spec) -> String {
-    let (first, rest) = spec.text.split_once('\n').unwrap_or((&spec.text, ""));
-    let body = if first.ends_with(&spec.title) { rest } else { &spec.text };
-    format!("{}\n\n{}\n", spec.title, crate::model::plain(&excerpt(body.trim(), MESSAGE_BYTES)))
+    format!(
+        "{}\n\n{}\n",
+        spec.title,
+        crate::model::plain(&excerpt(spec.description(), MESSAGE_BYTES))
+    )
 }
