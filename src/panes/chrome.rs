@@ -132,7 +132,9 @@ fn offered(app: &App) -> Vec<Action> {
     match (app.layers.last(), &app.open) {
         (Some(Layer::Pager(pager)), _) => match &pager.content {
             Content::Logs { logs, .. } if logs.len() > 1 => vec![Down, Right, Search, Back],
-            _ => vec![Down, Search, Back],
+            Content::TestChanges(..) => vec![Accept, Down, Back],
+            Content::Matrix => vec![Down, Back],
+            Content::Logs { .. } | Content::Ledger(_) => vec![Down, Search, Back],
         },
         (Some(_), Some(open)) => on_comparison(open),
         (Some(_), None) => vec![Down, Back],

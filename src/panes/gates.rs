@@ -41,7 +41,7 @@ pub fn summary(subject: Subject) -> Text {
         _ if run.plan.gates.iter().zip(&results).any(blocks) => {
             line(format!("✗ {failed} failed"), theme.bad)
         }
-        _ if is_doubted => line(format!("▲ {passed}/{all}, in doubt"), theme.warning),
+        _ if is_doubted => line("▲ in doubt", theme.warning),
         _ if count(GateResult::Running) > 0 => line("running", theme.busy),
         _ if passed == all => line(format!("✓ {passed}/{all} pass"), theme.good),
         _ if passed + failed == 0 => line("not run", theme.muted),

@@ -241,3 +241,10 @@ fn cost_and_a_stall_are_shown_on_the_route() {
         rig.find(text);
     }
 }
+
+#[test]
+fn a_key_right_behind_escape_is_not_lost() {
+    let mut rig = Rig::on(LARGE, &Story::decided());
+    rig.press("L").input(Input::parse_from(b"\x1b2").unwrap().unwrap());
+    assert_eq!((rig.app.layers.len(), selected(&rig)), (0, id(1)));
+}

@@ -41,6 +41,12 @@ impl App {
             _ if self.layers.last().is_some_and(|layer| !layer.is_screen()) => self.dialog(&input),
             Input::Mouse(event) => self.mouse(event),
             _ if self.scope() == Scope::TYPING => self.type_to_agent(input),
+            // Escape with a key close behind it arrives as Alt and that key. No command has Alt.
+            Input::Key(key) if key.modifiers.contains(KeyModifiers::ALT) && is_plain(key.code) => {
+                self.input(Input::Key(KeyCode::Esc.into()));
+                let modifiers = key.modifiers - KeyModifiers::ALT;
+                self.input(Input::Key(KeyEvent { modifiers, ..key }));
+            }
             Input::Key(key) => {
                 if let Some(action) = commands::bound(as_command(key), self.scope()) {
                     self.act(action);
@@ -139,4 +145,9 @@ fn as_command(key: KeyEvent) -> KeyEvent {
         (KeyCode::Char('j'), KeyModifiers::CTRL) => KeyCode::Enter.into(),
         _ => key,
     }
+}
+
+/// Keys that are one byte. The others have Alt spelt out within their own sequence.
+fn is_plain(code: KeyCode) -> bool {
+    matches!(code, KeyCode::Char(_) | KeyCode::Esc | KeyCode::Tab | KeyCode::Enter)
 }

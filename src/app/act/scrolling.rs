@@ -96,8 +96,10 @@ impl App {
     }
 
     pub(super) fn begin_search(&mut self) {
-        match self.focused() {
-            Target::Page | Target::Body(_, Pane::Terminal | Pane::Diff) => {
+        let content = self.pager().map(|pager| &pager.content);
+        let is_text = matches!(content, Some(Content::Logs { .. } | Content::Ledger(_)));
+        match (self.focused(), is_text) {
+            (Target::Page, true) | (Target::Body(_, Pane::Terminal | Pane::Diff), _) => {
                 self.prompt(Purpose::Search, Field::line(""));
             }
             _ => self.note("Terminals, diffs, logs and the ledger can be searched"),
