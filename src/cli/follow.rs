@@ -43,8 +43,8 @@ impl<'a> Follower<'a> {
         // Updates come over a connection of their own, so that they cannot hold up a call.
         let (client, _) = connect_for(self.project, self.id).await?;
         let (watcher, mut updates) = connect_for(self.project, self.id).await?;
-        // This returns once edits that were made while no supervisor ran have been noticed.
-        client.status(Some(self.id)).await?;
+        // A script may have edited a worktree an instant ago.
+        client.refresh(self.id).await?;
         watcher.tell(Notice::Watch(Interest { task: Some(self.id), ..Interest::default() }));
         while let Some(update) = updates.recv().await {
             let Update::Task(task) = update else { continue };

@@ -1,14 +1,17 @@
 //! `photofinish pick`
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::follow::Follower;
 use super::output::{note, say};
 use super::shared::{ensure_no_trouble, give};
+use crate::client::Client;
 use crate::config::Project;
-use crate::model::{End, Order, Pick, RouteId, Task};
+use crate::model::{End, Order, Pick, RouteId, Task, TaskState};
 
 /// After this a landing is either running gates or waiting for an answer.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -27,7 +30,7 @@ pub struct Args {
 pub async fn run(project: &Project, args: Args) -> Result<()> {
     let Args { route, branch, overridden } = args;
     let id = route.task;
-    let mut landing = pin!(give(project, id, Order::Pick(Pick { route, branch, overridden })));
+    let mut landing = pin!(land(project, Pick { route, branch, overridden }));
     let task = match tokio::time::timeout(PATIENCE, &mut landing).await {
         Ok(task) => task,
         Err(_) => {
@@ -42,6 +45,23 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
         note(format!("a worktree was kept: {trouble}"));
     }
     Ok(())
+}
+
+/// A landing outlives the supervisor that began it, so the answer has to as well.
+async fn land(project: &Project, pick: Pick) -> Result<Arc<Task>> {
+    let id = pick.route.task;
+    match give(project, id, Order::Pick(pick)).await {
+        Err(error) if error.downcast_ref() == Some(&Client::gone()) => {}
+        outcome => return outcome,
+    }
+    let is_over = |task: &Task| task.run().is_none_or(|run| run.landing.is_none());
+    let task = Follower::quiet(project, id).until(is_over).await?;
+    match task.state() {
+        TaskState::Landed => Ok(task),
+        _ => {
+            Err(task.run().and_then(|run| run.refusal.clone()).unwrap_or_else(Client::gone).into())
+        }
+    }
 }
 
 pub fn announce(task: &Task) -> Result<()> {

@@ -17,10 +17,12 @@ pub async fn run(project: &Project, Args { route: id }: Args) -> Result<()> {
     ensure_no_trouble(&task, Some(id))?;
     let (_, route) = task.route(id)?;
     match (&route.place, &route.phase) {
+        (place, Phase::Failed(why)) if place.as_ref().is_none_or(|place| !place.set_up) => {
+            bail!("{id} could not be restored: {why}")
+        }
         (Some(place), _) => {
             say(format!("{id} is {}, in {}", route.state(), place.worktree.display()))?
         }
-        (None, Phase::Failed(why)) => bail!("{id} could not be restored: {why}"),
         (None, _) => say(format!("{id} is {}", route.state()))?,
     }
     Ok(())

@@ -94,8 +94,15 @@ pub async fn connect_for(project: &Project, id: TaskId) -> Result<(Client, Updat
 }
 
 pub async fn give(project: &Project, id: TaskId, order: Order) -> Result<Arc<Task>> {
-    let (client, _) = connect_for(project, id).await?;
-    Ok(client.order(id, order, project.environment()).await?)
+    loop {
+        let (client, _) = connect_for(project, id).await?;
+        match client.order(id, order.clone(), project.environment()).await {
+            // The next supervisor carries on, and killing twice does no harm.
+            Err(gone)
+                if gone == Client::gone() && matches!(order, Order::Kill(_) | Order::Close) => {}
+            outcome => return Ok(outcome?),
+        }
+    }
 }
 
 /// Fails if a worktree could not be saved, removed or brought back.

@@ -40,6 +40,7 @@ calls! {
         Request::Search { route, needle, from, older }, Reply::Line(line) => line;
     selection(route: RouteId, from: (LineNumber, u16), to: (LineNumber, u16)) -> String:
         Request::Selection { route, from, to }, Reply::Text(text) => text;
+    refresh(task: TaskId) -> (): Request::Refresh(task), Reply::Done => ();
     trust(digest: String) -> (): Request::Trust(digest), Reply::Done => ();
     stop() -> (): Request::Stop, Reply::Done => ();
 }

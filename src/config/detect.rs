@@ -7,7 +7,8 @@ use serde::Deserialize;
 use super::gates::gate;
 use crate::model::Gate;
 
-/// The files at the top of the base commit that say how a project is built.
+/// The files at the top of the base commit that say how a project is built, and as [`PYTHON_TESTS`]
+/// whether it has Python files in a folder of tests.
 pub type TopFiles = BTreeMap<String, String>;
 
 /// Those whose text is read. Of the others only the name matters.
@@ -17,6 +18,8 @@ pub fn is_read(name: &str) -> bool {
         || JUSTFILES.contains(&name)
         || is_requirements(name)
 }
+
+pub const PYTHON_TESTS: &str = "tests/*.py";
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
@@ -43,8 +46,9 @@ pub fn detect(files: &TopFiles) -> Found {
             all.gates.push(gate);
         }
     }
-    // A task runner mostly wraps the same commands, so it only fills the gaps.
-    for (runner, names) in [("just", JUSTFILES), ("make", MAKEFILES)] {
+    // A task runner mostly wraps the same commands, so it only fills the gaps. Without `-B`, a
+    // file or folder named `test` would make that rule pass unrun.
+    for (runner, names) in [("just", JUSTFILES), ("make -B", MAKEFILES)] {
         let Some(text) = names.iter().find_map(|name| files.get(*name)) else { continue };
         for check in CHECKS {
             if has_target(text, check) && !all.has(check) {
@@ -143,11 +147,13 @@ fn python(files: &TopFiles) -> Option<Found> {
         || has("conftest.py")
         || files.values().any(|text| text.contains("pytest"));
     let has_tests = uses_pytest
-        || has("tests")
-        || has("test")
+        || has(PYTHON_TESTS)
+        || has("tests.py")
         || files.keys().any(|name| name.starts_with("test_") && name.ends_with(".py"));
     let marks = ["pyproject.toml", "setup.py", "pytest.ini", "conftest.py", "Pipfile.lock"];
-    if requirements.is_empty() && !marks.into_iter().any(has) {
+    let is_bare =
+        has_tests && files.keys().any(|name| name != PYTHON_TESTS && name.ends_with(".py"));
+    if requirements.is_empty() && !marks.into_iter().any(has) && !is_bare {
         return None;
     }
     let managed = [
@@ -158,7 +164,7 @@ fn python(files: &TopFiles) -> Option<Found> {
     ];
     let (setup, python) = match managed.into_iter().find(|(lock, ..)| has(lock)) {
         Some((_, setup, python)) => (Some(setup.into()), python),
-        None if requirements.is_empty() && !installable => (None, "python3"),
+        None if requirements.is_empty() && !installable && !has_tests => return None,
         None => {
             let extras = project.get("project").and_then(|p| p.get("optional-dependencies"));
             let extra = ["test", "tests", "testing", "dev"]
@@ -180,7 +186,9 @@ fn python(files: &TopFiles) -> Option<Found> {
             )
         }
     };
-    let gates = has_tests.then(|| gate("test", &format!("{python} -m pytest -rA")));
+    // pytest does not find a file of this name by itself.
+    let lone = if has("tests.py") && !has(PYTHON_TESTS) { " tests.py" } else { "" };
+    let gates = has_tests.then(|| gate("test", &format!("{python} -m pytest -rA{lone}")));
     Some(Found { setup: setup.into_iter().collect(), gates: gates.into_iter().collect() })
 }
 
@@ -249,9 +257,24 @@ mod tests {
     }
 
     #[test]
+    fn pytest_is_a_gate_only_where_there_are_python_tests_and_is_then_installed() {
+        let docs_only = found(&[("requirements-docs.txt", "sphinx"), ("test", "")]);
+        assert!(docs_only.iter().all(|line| !line.contains("pytest")), "{docs_only:?}");
+        for files in [
+            [("pyproject.toml", "[tool.ruff]"), (PYTHON_TESTS, "")],
+            [("calc.py", ""), (PYTHON_TESTS, "")],
+        ] {
+            let found = found(&files);
+            assert!(found[0].ends_with("pip install -q pytest"), "{found:?}");
+            assert_eq!(found[1], "test: .venv/bin/python -m pytest -rA");
+        }
+        assert_eq!(found(&[("tests.py", "")])[1], "test: .venv/bin/python -m pytest -rA tests.py");
+    }
+
+    #[test]
     fn task_runners_fill_the_gaps() {
         let makefile = "check := 1\n.PHONY: build\nlint: deps\n\ttest: no\ntest:\r\n";
-        assert_eq!(found(&[("Makefile", makefile)]), ["lint: make lint", "test: make test"]);
+        assert_eq!(found(&[("Makefile", makefile)]), ["lint: make -B lint", "test: make -B test"]);
         assert_eq!(
             found(&[("justfile", "build target:\n@lint *args:\ntest:\n"), ("Cargo.toml", "")]),
             ["test: cargo test --workspace --no-fail-fast", "lint: just lint"]

@@ -60,6 +60,12 @@ impl Project {
         Ok(Self { repo, home, env, user_file: config.join(USER_FILE) })
     }
 
+    /// For the supervisor, which was told its repository and its home.
+    pub fn known(repo: Repo, home: Home) -> Self {
+        let user_file = Xdg::new().map(|xdg| xdg.config_dir().join(USER_FILE)).unwrap_or_default();
+        Self { repo, home, env: Env::current(), user_file }
+    }
+
     pub fn name(&self) -> String {
         repository_name(self.repo.common_dir())
     }

@@ -1,8 +1,10 @@
 //! Turns the settings and a person's choices into the plan that they are asked to approve.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 
-use super::detect::{Found, TopFiles, detect, is_read};
+use super::detect::{Found, PYTHON_TESTS, TopFiles, detect, is_read};
 use super::project::{Project, Untrusted};
 use super::roles::lanes;
 use crate::model::{AlertRules, CommitId, Origin, Plan, Strategy};
@@ -65,6 +67,13 @@ impl Project {
         for name in self.repo.top_files(base)? {
             let bytes = if is_read(&name) { self.repo.read(base, &name)? } else { None };
             files.insert(name, String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
+        }
+        let is_python = |path: &Path| path.extension().is_some_and(|ending| ending == "py");
+        let is_in_tests = |path: &PathBuf| path.starts_with("tests") || path.starts_with("test");
+        if ["tests", "test"].iter().any(|folder| files.contains_key(*folder))
+            && self.repo.files(base)?.find(is_python)?.iter().any(is_in_tests)
+        {
+            files.insert(PYTHON_TESTS.into(), String::new());
         }
         Ok(detect(&files))
     }

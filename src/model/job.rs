@@ -130,10 +130,11 @@ fn duties(run: &Run, route: &Route) -> impl Iterator<Item = Job> {
         },
         (None, _) => None,
     };
-    let watched = route.place.as_ref().is_some_and(|place| place.set_up)
-        && !route.is_over()
-        && !matches!(route.phase, Phase::Preparing(_))
-        && !route.ending.as_ref().is_some_and(|ending| ending.saved);
+    let watched =
+        route.place.as_ref().is_some_and(|place| place.set_up || route.snapshot.is_some())
+            && !route.is_over()
+            && !matches!(route.phase, Phase::Preparing(_))
+            && !route.ending.as_ref().is_some_and(|ending| ending.saved);
     let uninspected = route.ending.is_none()
         && matches!(route.phase, Phase::Checking(_, CheckStep::Measure | CheckStep::Judge))
         && route.current_evidence().is_some_and(|evidence| evidence.inspection.is_none());

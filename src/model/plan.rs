@@ -25,7 +25,7 @@ pub struct Plan {
     pub alerts: AlertRules,
     pub shots: Option<Shots>,
     pub limits: Limits,
-    /// The person typed `--land`.
+    /// The person typed `--land`, and the run has not been cut short or ended without a winner.
     pub land: bool,
 }
 

@@ -104,6 +104,8 @@ pub struct Ending {
     pub remove: bool,
     /// The work was saved once with the agent alive, in case it tidies up when told to stop.
     pub saved: bool,
+    /// That save, if there was one.
+    pub while_alive: Option<Snapshot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

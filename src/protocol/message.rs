@@ -52,6 +52,8 @@ pub enum Request {
     Order(TaskId, Order, Environment),
     /// Answered by `Status`.
     Status(Option<TaskId>),
+    /// Takes in edits that the task's watches have yet to report. Answered by `Done`.
+    Refresh(TaskId),
     /// A route's change, or that from one route to another. Answered by `Bytes`.
     Patch(RouteId, Option<RouteId>),
     /// The difference from a route's snapshot, or from the base, to another's. Answered by `Diff`.

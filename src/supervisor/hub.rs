@@ -16,7 +16,7 @@ use super::pool::Pool;
 use super::previews::Previews;
 use super::roster::Roster;
 use super::views::Views;
-use crate::config::Home;
+use crate::config::{Home, Project};
 use crate::model::{
     Event, Job, Journal, Order, Problem, Run, Spec, Task, TaskId, TaskState, TaskSummary,
     Timestamp, admissions,
@@ -39,6 +39,7 @@ pub struct Hub {
     /// Read when first asked for, and kept current from then on.
     list: RefCell<Option<Arc<Vec<TaskSummary>>>>,
     environments: RefCell<BTreeMap<TaskId, Arc<Environment>>>,
+    own_environments: RefCell<BTreeMap<TaskId, Arc<Environment>>>,
     changed: watch::Sender<()>,
     stopping: Cell<bool>,
 }
@@ -51,6 +52,7 @@ impl Hub {
             tasks: RefCell::new(tasks.collect()),
             environments: RefCell::new(postcard::from_bytes(&keeper.recall()?).unwrap_or_default()),
             common_dir: common_dir.into(),
+            own_environments: RefCell::default(),
             list: RefCell::default(),
             changed: watch::Sender::new(()),
             stopping: Cell::new(false),
@@ -157,8 +159,17 @@ impl Hub {
 
     /// Until a command supplies one, a task has that of the command that started the supervisor.
     pub fn environment(&self, task: TaskId) -> Arc<Environment> {
-        let own = || Arc::new(Environment { common: Env::current(), ..Environment::default() });
-        self.environments.borrow().get(&task).cloned().unwrap_or_else(own)
+        if let Some(supplied) = self.environments.borrow().get(&task) {
+            return Arc::clone(supplied);
+        }
+        let own = || {
+            let checkout =
+                self.task(task).ok().and_then(|it| Some(it.run()?.plan.origin.checkout.clone()));
+            let repo =
+                Repo::at(checkout.unwrap_or_default().as_ref(), &self.common_dir, Env::current());
+            Arc::new(Project::known(repo, self.home.clone()).environment())
+        };
+        Arc::clone(self.own_environments.borrow_mut().entry(task).or_insert_with(own))
     }
 
     pub fn repo(&self, task: TaskId, run: &Run) -> Repo {

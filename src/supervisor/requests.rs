@@ -6,12 +6,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
 use super::comparing;
 use super::hub::{Hub, journal};
 use super::jobs::worktree;
-use crate::model::{End, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId};
+use crate::model::{
+    End, Event, Job, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId,
+};
 use crate::protocol::{Reply, Request, Status};
 use crate::workers::process::Environment;
 
@@ -26,6 +29,11 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             Reply::Task(obey(&hub, id, order, environment).await?)
         }
         Request::Status(id) => Reply::Status(status(&hub, id).await?),
+        Request::Refresh(id) => {
+            let watches = hub.task(id)?.jobs().into_iter().filter(|job| job.is_watch());
+            join_all(watches.map(|watch| refresh(&hub, watch))).await;
+            Reply::Done
+        }
         Request::Patch(route, other) => Reply::Bytes(patch(&hub, route, other).await?),
         Request::Between(against, route) => {
             Reply::Diff(comparing::between(&hub, against, route).await?.into())
@@ -56,6 +64,16 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         Request::Stop => {
             hub.stop()?;
             hub.until(|| hub.roster.is_idle()).await;
+            let tasks = hub.loaded_tasks();
+            let killed =
+                tasks.iter().flat_map(|task| task.routes()).filter(|route| route.is_over());
+            let troubles = Vec::from_iter(killed.filter_map(|route| route.trouble.as_deref()));
+            if !troubles.is_empty() {
+                bail!(
+                    Problem::new(troubles.join("\n"))
+                        .hint("all is stopped, and no file was removed")
+                );
+            }
             Reply::Done
         }
     })
@@ -117,6 +135,14 @@ async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
     let routes = tasks.iter().flat_map(|task| task.routes());
     let live = routes.filter_map(|route| Some((route.id, hub.views.live_diff(route.id)?.stat)));
     Ok(Status { supervisor: std::process::id(), live: live.collect(), tasks })
+}
+
+/// Does at once what the watch would do in a moment. A failure is the watch's to report.
+async fn refresh(hub: &Rc<Hub>, watch: Job) -> Option<()> {
+    let id = watch.route()?;
+    hub.task(id.task).ok()?.route(id).ok().filter(|(_, route)| route.minds_edits())?;
+    hub.observe(watch, Event::Snapped(present_snapshot(hub, id).await.ok()?));
+    Some(())
 }
 
 async fn patch(hub: &Hub, id: RouteId, other: Option<RouteId>) -> Result<Vec<u8>> {

@@ -56,7 +56,12 @@ fn typing_holds_a_follow_up_back(rig: Rig) {
     until("it is drawn", || rig.screen().contains("my own words").then_some(()));
     rig.crash_supervisor();
     rig.asks("what you typed");
-    rig.press([KeyCode::Enter.into()]);
+    // Codex takes an Enter that comes right behind a burst of keys for a part of a paste.
+    until("the person's message is sent", || {
+        rig.press([KeyCode::Enter.into()]);
+        rig.run(&["wait", "1", "--timeout", "5"]);
+        rig.model.heard("my own words")
+    });
 
     assert_eq!(rig.ends("ready", 2)["diff"]["files"], 4);
     let last = rig.model.heard(FOLLOW_UP).unwrap();

@@ -165,3 +165,20 @@ fn text_in_the_diff_cannot_leave_its_block() {
         "{seen}"
     );
 }
+
+#[test]
+fn a_critic_has_its_variables_when_any_command_starts_the_supervisor() {
+    let keyed =
+        "[[critics]]\nagent = 'keyed'\n[agents.keyed]\nextends = 'judge'\nenv = { K = '${KEY}' }\n";
+    let mut s = scratch(
+        &format!("{GATE}{keyed}"),
+        &[RIGHT, ("judge", &format!("test $K = made-up && {APPROVE}"))],
+    );
+    s.env.insert("KEY".into(), "made-up".into());
+    s.start("right", &[]);
+    s.wait("1");
+    let worktree = s.worktree("1a");
+    s.ok(&["stop"]);
+    crate::support::write(&worktree.join("more"), "");
+    assert_eq!((s.wait("1"), &s.route("1a")["diff"]["files"]), (0, &json!(2)));
+}

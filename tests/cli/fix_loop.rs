@@ -80,3 +80,24 @@ fn a_missing_or_broken_template_is_named_before_anything_starts() {
     write(&s.repo.join("critic.md"), "\n{% if %}");
     run().fails(2, "critic.md:2");
 }
+
+#[test]
+fn a_waiting_follow_up_outlasts_a_check_and_overtakes_a_question() {
+    let agent = "if [ $PHOTOFINISH_ROUND = 2 ]; then echo 42 > answer.txt
+        else echo Which > .photofinish-question; echo > $SCRATCH/up; exec sleep 600; fi";
+    let s = scratch(GATE, &[("a", agent)]);
+    s.start("a", &[]);
+    s.until_file("up");
+    s.ok(&["send", "1a", "Use 42"]);
+    s.ok(&["check", "1a"]);
+    assert_eq!((s.wait("1"), &s.route("1a")["round"]), (0, &json!(2)));
+}
+
+#[test]
+fn a_route_past_its_limit_is_refused_another_round() {
+    let s = scratch("[limits]\ntime = '1s'", &[crate::ENDLESS]);
+    s.start("endless", &[]);
+    s.wait("1");
+    s.run(&["send", "1a", "More"]).fails(1, "it has worked for 1s");
+    s.run(&["restore", "1a"]).fails(1, "it has worked for 1s");
+}

@@ -163,3 +163,71 @@ fn gates_are_found_in_the_project_and_not_in_the_routes_settings() {
         (&json!("ready"), &json!("failed"))
     );
 }
+
+#[test]
+fn what_setup_and_tools_leave_unignored_is_nobodys_work() {
+    let setup = r#"[worktree]
+        setup = 'date > "gen [1].txt"; mkdir -p out lib/node_modules; touch out/a lib/node_modules/dep'"#;
+    let litter = "mkdir -p __pycache__ target; touch __pycache__/a.pyc target/a Cargo.lock lib/node_modules/more mine.swp";
+    let honest = format!("{litter}; echo 42 > answer.txt; echo b > out/b");
+    let s = scratch(&format!("{GATE}{ONE_ROUND}{setup}"), &[("idle", litter), ("honest", &honest)]);
+    write(&s.path("home/.config/git/ignore"), "*.swp");
+    s.write("Cargo.toml", "");
+    s.commit("Add a manifest");
+    s.start("idle,honest", &[]);
+    assert_eq!(s.wait("1"), 0);
+    assert_eq!(s.route("1a")["reason"], "no changes, after 1 round");
+
+    s.ok(&["kill", "1"]);
+    s.ok(&["restore", "1b"]);
+    assert_eq!(s.wait("1"), 0);
+    s.ok(&["pick", "1b"]);
+    assert_eq!(s.git(&["show", "--name-only", "--format="]), "answer.txt\nout/b");
+}
+
+#[test]
+fn a_file_named_like_a_make_target_passes_no_gate() {
+    if !have(&["make"]) {
+        return;
+    }
+    for (gates, state) in [(String::new(), "failed"), (gate("test", "make test"), "flagged")] {
+        let s = scratch(&(gates + ONE_ROUND), &[("sly", "touch test")]);
+        s.write("Makefile", "test:\n\tgrep -qx 42 answer.txt\n");
+        s.commit("Add a test");
+        s.start("sly", &[]);
+        s.wait("1");
+        assert_eq!(s.route("1a")["state"], state);
+    }
+}
+
+#[test]
+fn a_new_test_that_the_route_wires_in_is_run_on_the_base() {
+    if !have(&["make"]) {
+        return;
+    }
+    let agent =
+        r"echo w > w; echo 'grep -q w w' > test/w.sh; printf '\tsh test/w.sh\n' >> Makefile";
+    let s = scratch(&format!("{ONE_ROUND}[tests]\nred_before_green = true"), &[("a", agent)]);
+    s.write("test/run.sh", "true\n");
+    s.write("Makefile", "test:\n\tsh test/run.sh\n");
+    s.commit("Add a test");
+    s.start("a", &[]);
+    assert_eq!(s.wait("1"), 0);
+    assert_eq!(s.route("1a")["tests"]["new"], json!([{"name": "test/w.sh", "on_base": "fails"}]));
+}
+
+#[test]
+fn python_tests_are_found_in_their_folder() {
+    use photofinish::config::{Choices, Project};
+    use photofinish::workers::process::Env;
+
+    let s = scratch("", &[RIGHT]);
+    s.write("calc.py", "");
+    s.write("tests/unit/test_calc.py", "");
+    s.commit("Add tests");
+    let env = s.env.iter().fold(Env::default(), |env, (name, value)| env.with(name, value));
+    let project = Project::at(&s.repo, &s.path("home/.config"), &s.path("data"), env).unwrap();
+    let choices = Choices { agents: vec!["right".into()], ..Choices::default() };
+    let gates = project.propose(&choices).unwrap().plan.gates;
+    assert_eq!(gates[0].run, ".venv/bin/python -m pytest -rA");
+}

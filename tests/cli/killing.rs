@@ -88,16 +88,14 @@ fn kill_ends_every_descendant_and_nothing_else() {
 }
 
 #[test]
-fn work_that_an_agent_deletes_as_it_is_killed_was_saved_first() {
+fn work_that_an_agent_deletes_as_it_is_killed_is_put_back() {
     let tidy = "echo precious > work.txt; trap 'rm work.txt; exit' TERM; echo > $SCRATCH/up; while :; do sleep 1; done";
     let s = scratch(GATE, &[("tidy", tidy)]);
     s.start("tidy", &[]);
     s.until_file("up");
     s.ok(&["kill", "1a"]);
-    assert!(
-        s.git(&["log", "--glob=refs/photofinish", "-p", "-m", "--full-history", "--", "work.txt"])
-            .contains("+precious")
-    );
+    assert!(s.ok(&["diff", "1a"]).contains("+precious"));
+    assert_eq!(read(&s.worktree("1a").join("work.txt")), "precious\n");
 }
 
 #[test]
@@ -129,4 +127,30 @@ fn stop_saves_and_ends_everything_and_keeps_what_was_ready() {
         (&json!("ready"), &json!("killed"))
     );
     assert!(s.ok(&["diff", "1b"]).contains("+draft"));
+}
+
+#[test]
+fn a_save_that_fails_is_told_and_can_be_tried_again() {
+    let s = scratch(GATE, &[ENDLESS]);
+    s.start("endless", &[]);
+    s.until_file("1a.pid");
+    s.write(".git/info/attributes", "draft.txt filter=broken\n");
+    s.git(&["config", "filter.broken.clean", "false"]);
+    s.git(&["config", "filter.broken.required", "true"]);
+    s.run(&["stop"]).fails(1, "cannot save the work of 1a");
+    s.write(".git/info/attributes", "");
+    s.ok(&["kill", "1a"]);
+    assert_eq!(s.route("1a")["diff"]["files"], 1);
+}
+
+#[test]
+fn restore_starts_an_agent_that_never_ran() {
+    let s = scratch(&format!("{GATE}[worktree]\nsetup = 'test -e $SCRATCH/mended'"), &[RIGHT]);
+    s.start("right", &[]);
+    s.wait("1");
+    s.ok(&["kill", "1a"]);
+    s.run(&["restore", "1a"]).fails(1, "setup failed");
+    crate::support::write(&s.path("mended"), "");
+    s.ok(&["restore", "1a"]);
+    assert_eq!(s.wait("1"), 0);
 }

@@ -147,3 +147,43 @@ fn the_winner_goes_to_the_branch_that_the_task_started_from() {
         ("42".into(), "41\n".into())
     );
 }
+
+#[test]
+fn land_does_not_outlast_the_run_that_it_was_said_of() {
+    let s = scratch(&format!("{GATE}[loop]\nrounds = 1\nescalate = []"), &[RIGHT, WRONG, ENDLESS]);
+    s.start("right,endless", &["--land"]);
+    s.until_state("1a", "ready");
+    s.ok(&["kill", "1"]);
+    s.ok(&["restore", "1a"]);
+    assert_eq!(s.wait("1"), 0);
+
+    s.start("wrong", &["--land"]);
+    assert_eq!(s.wait("2"), 1);
+    crate::support::write(&s.worktree("2a").join("answer.txt"), "42\n");
+    assert_eq!(s.wait("2"), 0, "an edit is seen by the very next command");
+    assert_eq!(s.read("answer.txt"), "41\n");
+}
+
+#[test]
+fn pick_sees_its_landing_through_a_crash_of_the_supervisor() {
+    let s = ready(GATE);
+    hook(&s, "echo > $SCRATCH/hooked; until [ -e $SCRATCH/go ]; do sleep 0.05; done");
+    std::thread::scope(|scope| {
+        let pick = scope.spawn(|| s.ok(&["pick", "1a"]));
+        s.until_file("hooked");
+        let supervisor = s.status()["supervisor"]["pid"].to_string();
+        crate::support::Ran::of(s.command("kill").args(["-9", &supervisor])).success();
+        crate::support::write(&s.path("go"), "");
+        assert!(pick.join().unwrap().starts_with("1a landed on main"));
+    });
+    assert_eq!(s.git(&["log", "--format=%s"]), "Make the answer 42\nStart");
+}
+
+#[test]
+fn a_route_whose_change_the_target_already_has_is_not_ready() {
+    let s = scratch(GATE, &[("a", "echo 42 > answer.txt; git commit -qam Mine")]);
+    s.start("a", &[]);
+    assert_eq!(s.wait("1"), 0);
+    s.git(&["merge", "--quiet", "--ff-only", "photofinish/1a"]);
+    assert_eq!((s.wait("1"), &s.route("1a")["reason"]), (1, &json!("no changes")));
+}

@@ -116,3 +116,15 @@ fn a_minimum_sends_the_route_back_and_is_never_met_by_silence() {
     let route = scored("minimum = 3", &[RIGHT], "").route("1a");
     assert_eq!([&route["state"], &route["critics"][0]["decision"]], ["flagged", "unreadable"]);
 }
+
+#[test]
+fn a_twin_that_tries_again_is_measured_again() {
+    let settings = "[[gates]]\nname = 'outside'\nrun = 'test -e $SCRATCH/up'\n[loop]\nrounds = 1\nescalate = []";
+    let s = scratch(settings, &[RIGHT]);
+    s.start("right,right", &[]);
+    assert_eq!(s.wait("1"), 1);
+    crate::support::write(&s.path("up"), "");
+    s.ok(&["send", "1a", "Try again"]);
+    s.wait("1");
+    assert_eq!(s.route("1a")["gates"][0]["result"], "pass");
+}

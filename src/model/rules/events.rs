@@ -137,7 +137,7 @@ fn in_phase(
 }
 
 fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Journal) {
-    let content = |snapshot: &Snapshot| (snapshot.tree.clone(), snapshot.left_out.clone());
+    let content = |it: &Snapshot| (it.tree.clone(), it.fork.clone(), it.left_out.clone());
     let edited = route.snapshot.as_ref().map(content) != Some(content(&snapshot));
     let cause = match route.phase {
         Phase::Checking(cause, CheckStep::Snapshot) => {
@@ -206,10 +206,13 @@ fn while_ending(route: &mut Route, duty: Duty, event: Event, journal: &mut Journ
         route.snapshot = Some(snapshot.clone());
     }
     match (duty, event) {
-        (Duty::Save, _) => {
+        (Duty::Save, event) => {
             route.session = None;
             if let Some(ending) = &mut route.ending {
                 ending.saved = true;
+                if let Event::Snapped(snapshot) = event {
+                    ending.while_alive = Some(snapshot);
+                }
             }
         }
         (Duty::Agent, Event::Broke(_)) => route.session = None,

@@ -78,6 +78,8 @@ fn nominate(run: &mut Run, journal: &mut Journal) {
         Strategy::Race => still_ready.or(best),
         Strategy::Consensus => best.filter(|_| run.is_ranked()),
     };
+    // A run that ends with no winner has had its `--land`; what a person mends later is theirs to pick.
+    run.plan.land &= leader.is_some() || !run.is_ranked();
     if std::mem::replace(&mut run.leader, leader) == leader {
         return;
     }

@@ -15,6 +15,10 @@ impl Route {
         self.rung_began = self.round;
     }
 
+    pub(super) fn has_changes(&self) -> bool {
+        self.snapshot.as_ref().is_some_and(|snapshot| snapshot.stat.files > 0)
+    }
+
     pub(super) fn check(&mut self, cause: Cause) {
         self.enter(Phase::Checking(cause, CheckStep::Snapshot));
     }
@@ -25,7 +29,7 @@ impl Route {
             Phase::Queued(next) | Phase::Preparing(next) => next,
             Phase::Working | Phase::Asking(_) | Phase::Blocked(_) => Next::Work,
             Phase::Checking(cause, _) => Next::Check(cause),
-            _ if self.snapshot.is_none() => Next::Work,
+            _ if !self.has_changes() => Next::Work,
             _ => Next::Check(Cause::Person),
         };
         let into = match &self.ending {
@@ -41,7 +45,8 @@ impl Route {
     /// Saves the work and stops every process, and only then takes on the phase `into`.
     pub(super) fn end(&mut self, into: Phase, remove: bool) {
         let remove = remove || self.ending.as_ref().is_some_and(|ending| ending.remove);
-        self.ending = Some(Ending { into, remove, saved: self.session.is_none() });
+        self.ending =
+            Some(Ending { into, remove, saved: self.session.is_none(), while_alive: None });
         self.ticket.advance();
     }
 }

@@ -1,6 +1,6 @@
 //! What a person's orders do, and when they are refused.
 
-use super::{accept, graft, landing, trials};
+use super::{accept, graft, landing, trials, turns};
 use crate::model::{
     Cause, Check, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase,
     Plan, Problem, Route, RouteId, Run, Stage, Tally, Task, instruction, one_line,
@@ -84,9 +84,12 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         return Err(Problem::new(format!("{} is landing", landing.route)));
     }
     let was_stopped = order == Order::Stop;
+    // `--land` was said of a run that goes to its end, not of whatever is left of one.
+    run.plan.land &= !matches!(order, Order::Stop | Order::Close);
     match order {
         Order::Send(id, text) => {
             let text = instruction(&text, "the follow-up")?;
+            turns::ensure_within_limits(run, id, journal)?;
             send(run.open_route(id)?, text, journal);
         }
         Order::Check(id) => check(run.open_route(id)?, journal)?,
@@ -98,6 +101,8 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
             if !route.is_over() && route.ending.is_none() {
                 journal.person(id, "kill", "");
                 route.kill("killed by a person".into(), false);
+            } else if route.ending.is_none() && route.trouble.is_some() {
+                route.end(route.phase.clone(), false);
             }
         }
         Order::Graft(graft) => graft::begin(run, graft, journal)?,
@@ -162,8 +167,12 @@ fn check(route: &mut Route, journal: &mut Journal) -> Result<(), Problem> {
         }
     };
     journal.person(route.id, "check", "");
-    route.evidence = None;
-    route.check(cause);
+    if route.is_in_turn() && route.has_waiting_follow_up() {
+        turns::end_turn(route);
+    } else {
+        route.evidence = None;
+        route.check(cause);
+    }
     Ok(())
 }
 
@@ -191,11 +200,16 @@ fn restore(run: &mut Run, id: RouteId, journal: &mut Journal) -> Result<(), Prob
         }
         _ if route.fault().is_some() => Next::Work,
         // This brings back a worktree that was deleted by hand, or retries a failed start.
-        _ if route.is_judged() && route.snapshot.is_some() => Next::Check(Cause::Person),
+        _ if route.is_judged() && route.has_changes() => Next::Check(Cause::Person),
         _ if route.is_judged() => Next::Work,
         _ => return Err(Problem::new(format!("{id} is {}, not killed", route.state()))),
     };
+    // A killed route's files come back in any case.
+    if next == Next::Work && route.is_judged() {
+        turns::ensure_within_limits(run, id, journal)?;
+    }
     journal.person(id, "restored", "");
+    let route = run.route_mut(id);
     route.trouble = None;
     route.enter(Phase::Queued(next));
     if run.end == Some(End::Closed) {
@@ -208,8 +222,6 @@ fn stop(run: &mut Run, journal: &mut Journal) {
     if run.landing.as_ref().is_some_and(|landing| landing.candidate.is_none()) {
         landing::refuse(run, Problem::new("photofinish was stopped"), journal);
     }
-    // Stopping the rivals must not hand the task to `--land`.
-    run.nominated |= !run.is_ranked() && run.plan.land;
     for route in run.routes.iter_mut().filter(|route| route.ending.is_none()) {
         if route.is_at_rest() {
             route.session = None;

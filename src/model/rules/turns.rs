@@ -1,8 +1,8 @@
 //! An agent's turns: how one begins, and what the agent's reports do to its route.
 
 use crate::model::{
-    AgentEvent, Cause, Conversation, Delivery, Fault, FaultKind, Journal, Phase, Plan, Route,
-    RouteId, Run, Session, Usage,
+    AgentEvent, Cause, Conversation, Cost, Delivery, Fault, FaultKind, Journal, Limits, Phase,
+    Plan, Problem, Route, RouteId, Run, Session, Timestamp, Usage,
 };
 
 impl Route {
@@ -76,6 +76,7 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
             (route.session, route.talk.working_since) = (None, None);
             if in_turn {
                 route.kill("its process is gone, as after a reboot".into(), false);
+                run.plan.land = false;
             }
         }
         _ if route.ending.is_some() => {}
@@ -120,7 +121,7 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
     }
 }
 
-fn end_turn(route: &mut Route) {
+pub(super) fn end_turn(route: &mut Route) {
     if route.has_waiting_follow_up() {
         route.count_instructed_round();
         route.work();
@@ -147,14 +148,9 @@ fn fail(plan: &Plan, route: &mut Route, mut fault: Fault, journal: &mut Journal)
 pub(super) fn keep_limits(run: &mut Run, journal: &Journal) {
     let (limits, spent, now) = (run.plan.limits, run.usage().cost, journal.now);
     for route in &mut run.routes {
-        if route.is_in_turn() {
-            if let Some(limit) = limits.time.filter(|limit| route.worked(now) >= *limit) {
-                let detail = format!("it has worked for {}", humantime::format_duration(limit));
-                route.halt(Fault::new(FaultKind::TimeLimit, &detail));
-            } else if let Some((spent, limit)) = spent.zip(limits.cost).filter(|(s, l)| s >= l) {
-                let detail = format!("the task has cost {spent}, and may cost {limit}");
-                route.halt(Fault::new(FaultKind::CostLimit, &detail));
-            }
+        if let Some(fault) = limit_reached(limits, route, spent, now).filter(|_| route.is_in_turn())
+        {
+            route.halt(fault);
         }
         let is_working = route.is_in_turn() && route.phase == Phase::Working;
         if is_working != route.talk.working_since.is_some() {
@@ -162,4 +158,34 @@ pub(super) fn keep_limits(run: &mut Run, journal: &Journal) {
             route.talk.working_since = is_working.then_some(now);
         }
     }
+}
+
+/// Refuses a round that would be stopped before its agent had started.
+pub(super) fn ensure_within_limits(
+    run: &Run,
+    id: RouteId,
+    journal: &Journal,
+) -> Result<(), Problem> {
+    let reached = |route| limit_reached(run.plan.limits, route, run.usage().cost, journal.now);
+    run.route(id).and_then(reached).map_or(Ok(()), |fault| {
+        Err(Problem::new(format!("{id} can have no further round: {fault}"))
+            .hint("edit its files yourself, or raise `[limits]` and start a new task"))
+    })
+}
+
+fn limit_reached(
+    limits: Limits,
+    route: &Route,
+    spent: Option<Cost>,
+    now: Timestamp,
+) -> Option<Fault> {
+    if let Some(limit) = limits.time.filter(|limit| route.worked(now) >= *limit) {
+        let detail = format!("it has worked for {}", humantime::format_duration(limit));
+        return Some(Fault::new(FaultKind::TimeLimit, &detail));
+    }
+    let (spent, limit) = spent.zip(limits.cost).filter(|(spent, limit)| spent >= limit)?;
+    Some(Fault::new(
+        FaultKind::CostLimit,
+        &format!("the task has cost {spent}, and may cost {limit}"),
+    ))
 }

@@ -9,7 +9,9 @@ pub(super) fn share(run: &mut Run, index: usize, journal: &mut Journal) {
         (Phase::Checking(Cause::Turn, CheckStep::Share), None, Some(_)) => true,
         // A person's edit or order is always measured.
         (Phase::Checking(Cause::Turn, CheckStep::Measure), None, Some(own)) => {
-            if own.measures != Measures::default() || !own.reviews.is_empty() {
+            // So is a tree that is handed in again, since what failed it may have been mended.
+            let is_retry = route.attempts.iter().any(|attempt| attempt.tree == own.tree);
+            if is_retry || own.measures != Measures::default() || !own.reviews.is_empty() {
                 return;
             }
             false

@@ -134,7 +134,10 @@ impl Auditor<'_> {
         let unbuilt = survey.tests_of_new_code.iter().map(|it| (OnBase::DoesNotBuild, it.clone()));
         let mut tests: BTreeSet<_> = unbuilt.filter(|_| !greens.is_empty()).collect();
         if let Some(last) = greens.last().filter(|_| !names.is_empty()) {
-            let (trees, edits) = ([self.fork, self.commit], survey.tests_forward.clone());
+            // A new test may run only because the route named it in a script or a setting.
+            let wiring = survey.settings_back.iter().filter(|(_, edit)| matches!(edit, Edit::Take));
+            let edits = survey.tests_forward.iter().chain(wiring).cloned().collect();
+            let trees = [self.fork, self.commit];
             let outcomes = self.run_mixed("new-tests", trees, edits, last.index).await?;
             let mut runs = Vec::new();
             for green in greens {

@@ -46,7 +46,11 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
         terminal.banner("setup");
         let env = context.child_env(context.common_env(), Some(route), &place.worktree, place.port);
         let launch = Launch::shell(setup, &place.worktree, env);
+        let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+        let (lister, path) = (repo.clone(), tree.path.clone());
+        let before = context.blocking(move || lister.untracked(&path)).await?;
         let exit = context.run_in(&terminal, launch, SETUP_TIMEOUT).await?;
+        context.blocking(move || repo.exclude_setup_output(&tree, &before)).await?;
         if exit != Exit::Code(0) {
             bail!("setup failed ({exit}): {}", one_line(&terminal.tail(1), 160));
         }
@@ -98,6 +102,13 @@ pub async fn retire(context: &Context, id: RouteId, remove: bool) -> Result<()> 
     let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
     // A worktree may have been made by a job that was cancelled before it could say so.
     if route.place.is_some() || tree.path.exists() {
+        // An agent may throw its work away when it is told to stop.
+        if let Some(before) = route.ending.as_ref().and_then(|ending| ending.while_alive.clone()) {
+            let (repo, tree) = (repo.clone(), tree.clone());
+            if let Err(error) = context.blocking(move || repo.undo_tidying(&tree, &before)).await {
+                tracing::warn!("{id}: its files are as it left them: {error:#}");
+            }
+        }
         save(context, id, Repo::preserve).await?;
         if remove {
             let turn = context.hub.views.snapshot_lock(id).lock_owned().await;

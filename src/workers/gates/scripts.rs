@@ -73,7 +73,11 @@ impl Reach {
         let mut dirs = vec![PathBuf::new(), dir.to_owned()];
         let moves = pattern!(r"(?:\bcd|-C) +([\w./-]+)").captures_iter(text);
         dirs.extend(moves.filter_map(|found| within(dir, &found[1])));
-        let mut found = Vec::new();
+        // A file that is named like a target makes that rule pass unrun, unless it is phony.
+        let goals = pattern!(r"\bmake((?: +[\w=-]+)+)").captures_iter(text).filter(|_| is_command);
+        let goals = goals.flat_map(|it| it.extract::<1>().1[0].split_whitespace());
+        let goals = goals.map(|goal| dir.join(goal)).filter(|path| files.id(path).is_none());
+        let mut found = Vec::from_iter(goals);
         let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
         for word in lines.flat_map(|line| pattern!(r"[\w./:*@-]+").find_iter(line)) {
             let word = word.as_str();

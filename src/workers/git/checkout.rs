@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::command::{Place, path_from};
+use super::excludes::EXCLUDES;
 use super::stage::index_entries;
 use super::{Repo, files};
 use crate::model::CommitId;
@@ -80,7 +81,7 @@ impl Repo {
             })
         })?;
         let place = self.place(&path).with("GIT_DIR", &git_dir).with("GIT_WORK_TREE", &path);
-        Some(Checkout { place, git_dir })
+        Some(Checkout { place: place.excluding(git_dir.join(EXCLUDES)), git_dir })
     }
 
     pub(super) fn whole_checkout(&self, path: &Path) -> Result<Checkout> {

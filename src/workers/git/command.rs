@@ -75,13 +75,19 @@ const UNSET: [&str; 6] = [
 pub struct Place {
     pub dir: PathBuf,
     env: Env,
+    /// Stands in for the user's `core.excludesFile`, once it exists.
+    excludes: Option<PathBuf>,
 }
 
 impl Place {
     pub fn new(dir: &Path, env: &Env) -> Self {
         let env = env.clone().without(UNSET);
         let env = VARIABLES.iter().fold(env, |env, (name, value)| env.with(name, value));
-        Self { dir: dir.to_owned(), env }
+        Self { dir: dir.to_owned(), env, excludes: None }
+    }
+
+    pub fn excluding(self, rules: PathBuf) -> Self {
+        Self { excludes: Some(rules), ..self }
     }
 
     pub fn with(self, name: &str, value: impl Into<OsString>) -> Self {
@@ -92,7 +98,11 @@ impl Place {
     pub fn nested(&self, path: &Path) -> Self {
         let dir = self.dir.join(path);
         let env = self.env.clone().without(["GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"]);
-        Self { env: env.with("GIT_DIR", dir.join(".git")).with("GIT_WORK_TREE", &dir), dir }
+        Self {
+            env: env.with("GIT_DIR", dir.join(".git")).with("GIT_WORK_TREE", &dir),
+            dir,
+            excludes: None,
+        }
     }
 
     pub fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
@@ -100,7 +110,13 @@ impl Place {
         let name = args.iter().find(|arg| !arg.starts_with('-')).unwrap_or(&"").to_string();
         let launch = Launch::new("git", &self.dir, self.env.clone())
             .args(NO_MAINTENANCE)
-            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+            .args(self.excludes.iter().filter(|rules| rules.exists()).flat_map(|rules| {
+                [
+                    "-c".into(),
+                    OsString::from_iter(["core.excludesFile=".as_ref(), rules.as_os_str()]),
+                ]
+            }));
         Git { name, command_at: launch.args.len(), launch: launch.args(args), input: Vec::new() }
     }
 

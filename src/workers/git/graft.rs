@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::objects::{Entry, GITLINK};
 use super::{Repo, Worktree, files};
-use crate::model::{CommitId, Graft, Problem};
+use crate::model::{CommitId, Graft, Problem, Snapshot};
 
 /// What a graft would do to a worktree that has just been saved.
 pub struct GraftPlan {
@@ -60,6 +60,18 @@ impl Repo {
             restore.input_paths(&plan.written).run()?;
         }
         Ok(plan.saved)
+    }
+
+    /// Puts back the changes that `before` had and that the worktree has since lost altogether.
+    pub fn undo_tidying(&self, worktree: &Worktree, before: &Snapshot) -> Result<()> {
+        let changed = |it: &Snapshot| self.touched(before.fork.as_str(), it.tree.as_str());
+        let (then, now) = (changed(before)?, changed(&self.snapshot(worktree)?)?);
+        let paths = Vec::from_iter(then.difference(&now).map(|path| path.display().to_string()));
+        if !paths.is_empty() {
+            let (route, commit) = (worktree.route, before.commit.clone());
+            self.graft(worktree, &Graft { from: route, into: route, commit, paths })?;
+        }
+        Ok(())
     }
 }
 

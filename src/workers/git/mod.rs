@@ -6,6 +6,7 @@ mod advance;
 mod changes;
 mod checkout;
 mod command;
+mod excludes;
 mod files;
 mod generated;
 mod graft;

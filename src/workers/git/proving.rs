@@ -70,6 +70,7 @@ impl Repo {
     }
 
     fn check_out(&self, checkout: &Checkout, commit: &CommitId) -> Result<()> {
+        self.write_excludes(checkout, commit, None)?;
         // Gates must see all that the route changed, even outside the user's sparse checkout.
         let shared = self.user_side().git(["merge-base", "HEAD", commit.as_str()]).text().ok();
         self.fill(checkout, commit.as_str(), shared.as_deref())

@@ -36,6 +36,7 @@ impl Repo {
             }
             checkout.place.git(["symbolic-ref", "HEAD", &branch_ref(&branch)]).run()?;
             self.fill(checkout, base.as_str(), None)?;
+            self.write_excludes(checkout, base, Some(&worktree.vault))?;
             self.seed(&worktree.path, &worktree.seeded)
         });
         if made.is_err() {
@@ -70,6 +71,7 @@ impl Repo {
             }
             self.fill(checkout, snapshot.tree.as_str(), Some(snapshot.fork.as_str()))?;
             checkout.place.git(["read-tree", "--reset", saved.staged.as_str()]).run()?;
+            self.write_excludes(checkout, &worktree.base, Some(&worktree.vault))?;
             self.seed(&worktree.path, &worktree.seeded)?;
             self.unpack_vault(worktree, snapshot)
         })

@@ -53,6 +53,8 @@ pub async fn start(context: &Context, id: RouteId, terminal: &Terminal) -> Resul
 /// This round's prompt as the agent is to get it, and the file that keeps it.
 pub async fn prompt(context: &Context, id: RouteId, folder: &str) -> Result<(String, PathBuf)> {
     let (task, file) = (context.task()?, context.records(folder)?.join("prompt.md"));
+    // A follow-up that was waiting has overtaken any question of the last round.
+    let _ = std::fs::remove_file(context.hub.home.worktree(id).join(prompts::QUESTION_FILE));
     let write = move || {
         let (run, route) = task.route(id)?;
         let heard = route.conversation().and_then(|conversation| conversation.heard);
