@@ -37,7 +37,7 @@ fn the_same_failure_three_times_skips_to_the_next_rung_but_progress_does_not() {
 #[test]
 fn a_builder_that_leaves_a_question_is_asking_until_it_is_answered() {
     let agent = r#"if grep -q 'Use 42' $PHOTOFINISH_PROMPT_FILE; then echo 42 > answer.txt
-        else echo 'Which number?' > "$(grep -o '^.photofinish-[a-z]*' $PHOTOFINISH_PROMPT_FILE)"; fi"#;
+        else echo 'Which number?' > "$(grep -o '[.]photofinish-[a-z]*' $PHOTOFINISH_PROMPT_FILE)"; fi"#;
     let s = scratch(GATE, &[("unsure", agent)]);
     s.start("unsure", &[]);
     assert_eq!(s.until_state("1a", "asking")["reason"], "Which number?");
