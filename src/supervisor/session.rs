@@ -158,16 +158,17 @@ impl Session {
     }
 
     async fn send_state(&mut self) -> Result<()> {
+        if let Some(Ok(task)) = self.interest.task.map(|id| self.hub.task(id))
+            && is_news(&mut self.task, &task)
+        {
+            self.outgoing.send(&ToClient::Task(task)).await?;
+        }
+        // After the task, so that the list never tells of a leader that the task does not show yet.
         if self.interest.list
             && let list = self.hub.list()?
             && is_news(&mut self.list, &list)
         {
             self.outgoing.send(&ToClient::List(list.to_vec())).await?;
-        }
-        if let Some(Ok(task)) = self.interest.task.map(|id| self.hub.task(id))
-            && is_news(&mut self.task, &task)
-        {
-            self.outgoing.send(&ToClient::Task(task)).await?;
         }
         for &route in &self.interest.diffs {
             if let Some(diff) = self.hub.diff(route)

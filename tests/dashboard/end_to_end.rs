@@ -145,7 +145,7 @@ fn the_demo_lands_its_winner_in_five_keys() {
     let folder = scratch.path("demo");
     let mut window = Window::open(&scratch, LARGE, &["demo", "--dir", folder.to_str().unwrap()]);
     window.sees("Approve this task?").press("a").sees("WORKING").press("3x");
-    window.sees("1a leads").sees("▀").press("p\r").sees("Landed 1a on main");
+    window.sees("★ 1a leads").sees("▀").press("p\r").sees("Landed 1a on main");
     let mut show = scratch.command("git");
     let landed = Ran::of(show.current_dir(folder.join("site")).args(["show", "main"])).success();
     assert!(landed.contains("+  overflow-wrap: anywhere"), "{landed}");
