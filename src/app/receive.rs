@@ -145,12 +145,12 @@ impl App {
         match *order {
             Order::Approve(_) if result.is_err() => open.approval.typed_ahead = None,
             Order::Pick(_) => open.typing = false,
-            Order::Close if result.is_ok() && open.run().is_none() => {
+            Order::Close(_) if result.is_ok() && open.run().is_none() => {
                 self.open = None;
                 self.layers.clear();
                 self.note(format!("Declined #{task}"));
             }
-            Order::Kill(route) => {
+            Order::Kill(route, _) => {
                 let Some(at) = open.kills.iter().position(|kill| kill.route == route) else {
                     return;
                 };

@@ -134,7 +134,7 @@ async fn play_the_person(project: &Project, client: &Client, id: TaskId) -> Resu
             .collect()
     };
     for route in at_work(&*follower.until(|task| at_work(task).len() <= 1).await?) {
-        order(Order::Kill(route)).await?;
+        order(Order::Kill(route, None)).await?;
     }
     let task = follower.until(Task::is_settled).await?;
     status::describe(&client.status(Some(id)).await?, &task, true)?;

@@ -11,6 +11,9 @@ use crate::model::{Order, RouteId, TaskId};
 pub struct Args {
     #[arg(value_name = "ROUTE|TASK", value_parser = target)]
     target: Target,
+    /// Why; it goes into the ledger
+    #[arg(long)]
+    reason: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,12 +30,12 @@ fn target(text: &str) -> Result<Target, &'static str> {
 pub async fn run(project: &Project, args: Args) -> Result<()> {
     match args.target {
         Target::Task(id) => {
-            let task = give(project, id, Order::Close).await?;
+            let task = give(project, id, Order::Close(args.reason)).await?;
             say(format!("task {id} is {}", task.state()))?;
             ensure_no_trouble(&task, None)
         }
         Target::Route(id) => {
-            let task = give(project, id.task, Order::Kill(id)).await?;
+            let task = give(project, id.task, Order::Kill(id, args.reason)).await?;
             let state = task.route(id)?.1.state();
             say(format!("{id} is {state}; `photofinish restore {id}` brings it back"))?;
             ensure_no_trouble(&task, Some(id))

@@ -99,7 +99,8 @@ pub async fn give(project: &Project, id: TaskId, order: Order) -> Result<Arc<Tas
         match client.order(id, order.clone(), project.environment()).await {
             // The next supervisor carries on, and killing twice does no harm.
             Err(gone)
-                if gone == Client::gone() && matches!(order, Order::Kill(_) | Order::Close) => {}
+                if gone == Client::gone() && matches!(order, Order::Kill(..) | Order::Close(_)) => {
+            }
             outcome => return Ok(outcome?),
         }
     }

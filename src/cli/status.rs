@@ -44,6 +44,12 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
 
 pub fn describe(status: &Status, task: &Task, with_routes: bool) -> Result<()> {
     say(format!("{:<4}{:<10}{}", task.id.to_string(), task.state().to_string(), task.spec.title))?;
+    if let Some(source) = &task.source {
+        say(format!("    from {source}"))?;
+    }
+    if let Some(publication) = task.run().and_then(|run| run.publication.as_ref()) {
+        say(format!("    {}", one_line(&publication.to_string(), MAX_DETAIL_CHARS)))?;
+    }
     let Some(run) = task.run().filter(|_| with_routes) else { return Ok(()) };
     let names: Vec<_> = run.routes.iter().map(|route| run.plan.agent(route).to_string()).collect();
     let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);

@@ -32,6 +32,8 @@ fn task(status: &Status, task: &Task) -> Value {
         "red_on_base": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).map(|(gate, _)| &gate.name)),
         "refusal": run.and_then(|run| run.refusal.as_ref()).map(|refusal| &refusal.what),
         "landed": landed,
+        "source": task.source,
+        "pull_request": run.and_then(|run| run.publication.as_ref()?.url()),
         "usage": run.map(|run| usage(run.usage())),
         "routes": Vec::from_iter(routes),
     })

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Client;
-use crate::model::{Diff, Entry, Order, Problem, RouteId, Spec, Stats, Survey, Task, TaskId};
+use crate::model::{
+    Arrival, Diff, Entry, Item, Order, Problem, RouteId, Spec, Stats, Survey, Task, TaskId,
+};
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Reply, Request, Status};
 use crate::workers::process::Environment;
@@ -24,6 +26,8 @@ macro_rules! calls {
 
 calls! {
     add(spec: Spec) -> Arc<Task>: Request::Add(spec), Reply::Task(task) => task;
+    receive(item: Item, again: bool) -> (Arc<Task>, Arrival):
+        Request::Receive { item, again }, Reply::Received(task, arrival) => (task, arrival);
     order(task: TaskId, order: Order, environment: Environment) -> Arc<Task>:
         Request::Order(task, order, environment), Reply::Task(task) => task;
     status(task: Option<TaskId>) -> Status: Request::Status(task), Reply::Status(status) => status;
@@ -34,8 +38,8 @@ calls! {
     survey(task: TaskId) -> Survey: Request::Survey(task), Reply::Survey(survey) => survey;
     stats() -> Stats: Request::Stats, Reply::Stats(stats) => stats;
     file(path: PathBuf) -> Vec<u8>: Request::File(path), Reply::Bytes(bytes) => bytes;
-    ledger(task: TaskId, skip: usize) -> Vec<Entry>:
-        Request::Ledger { task, skip }, Reply::Entries(entries) => entries;
+    ledger(task: impl Into<Option<TaskId>>, skip: usize) -> Vec<Entry>:
+        Request::Ledger { task: task.into(), skip }, Reply::Entries(entries) => entries;
     search(route: RouteId, needle: String, from: Option<LineNumber>, older: bool) -> Option<LineNumber>:
         Request::Search { route, needle, from, older }, Reply::Line(line) => line;
     selection(route: RouteId, from: (LineNumber, u16), to: (LineNumber, u16)) -> String:

@@ -26,11 +26,14 @@ pub enum Order {
     CrossTest,
     /// Take files from one route into another, which is then checked again.
     Graft(Graft),
-    Kill(RouteId),
+    /// With the person's reason, if they gave one.
+    Kill(RouteId, Option<String>),
     Restore(RouteId),
     Pick(Pick),
-    /// Kill every route and give up the worktrees.
-    Close,
+    /// Record a step on the way to a pull request.
+    Publish(super::Publication),
+    /// Kill every route and give up the worktrees, perhaps with a reason.
+    Close(Option<String>),
     /// Kill the routes that are under way, so that the supervisor can exit.
     Stop,
 }
@@ -94,6 +97,23 @@ pub struct Entry {
     pub detail: String,
     /// What it adds to the statistics, which never read `detail`.
     pub tally: Option<(Check, Tally)>,
+    /// Filled in when it is read. Trust in the settings belongs to no task.
+    #[serde(default)]
+    pub task: Option<super::TaskId>,
+    /// The person's, if it was a person.
+    #[serde(default)]
+    pub name: Option<String>,
+    #[serde(default)]
+    pub why: Option<String>,
+    /// How the routes concerned stood at that moment.
+    #[serde(default)]
+    pub grounds: Vec<super::Grounds>,
+}
+
+impl Entry {
+    pub fn who(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.by.to_string())
+    }
 }
 
 /// A gate or a critic, by name.
@@ -129,11 +149,13 @@ impl fmt::Display for Actor {
 pub struct Journal {
     pub now: Timestamp,
     pub entries: Vec<Entry>,
+    /// The name of the person whose order this is.
+    pub name: Option<String>,
 }
 
 impl Journal {
     pub fn new(now: Timestamp) -> Self {
-        Self { now, entries: Vec::new() }
+        Self { now, entries: Vec::new(), name: None }
     }
 
     /// Records what the rules or a measurement decided.
@@ -153,6 +175,20 @@ impl Journal {
         }
     }
 
+    /// Gives the last entry its reason.
+    pub fn because(&mut self, why: Option<String>) {
+        if let Some(entry) = self.entries.last_mut() {
+            entry.why = why.filter(|why| !why.trim().is_empty());
+        }
+    }
+
+    /// Gives the last entry the evidence that it was decided on.
+    pub fn on(&mut self, grounds: impl IntoIterator<Item = super::Grounds>) {
+        if let Some(entry) = self.entries.last_mut() {
+            entry.grounds.extend(grounds);
+        }
+    }
+
     fn record(&mut self, by: Actor, route: Option<RouteId>, kind: &str, detail: String) {
         self.entries.push(Entry {
             at: self.now,
@@ -161,6 +197,10 @@ impl Journal {
             kind: kind.into(),
             detail,
             tally: None,
+            task: None,
+            name: self.name.clone().filter(|_| by == Actor::Person),
+            why: None,
+            grounds: Vec::new(),
         });
     }
 }

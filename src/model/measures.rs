@@ -132,7 +132,7 @@ impl CameraFault {
 }
 
 /// A gate's result as scripts and panes show it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum GateResult {
     Pass,

@@ -56,6 +56,18 @@ impl Spec {
         Ok(Self { title, text, scope, expected_to_change })
     }
 
+    /// Text that the person did not write. Below a title, front matter is prose and sets nothing.
+    pub fn from_outside(title: &str, body: &str) -> Result<Self, Problem> {
+        let (title, body) = (one_line(&super::visible(title), 500), super::visible(body));
+        if body.trim().is_empty() {
+            return Err(Problem::new("it is empty: it has no text below its title").hint(
+                "describe the task there, or write it yourself with `photofinish add TEXT`",
+            ));
+        }
+        let title = if title.is_empty() { "Untitled" } else { &title };
+        Self::new(&format!("# {title}\n\n{}", body.trim_start_matches('\n')))
+    }
+
     /// The prose, without the front matter or a first line that only repeats the title.
     pub fn description(&self) -> &str {
         let body = split(&self.text).map_or(self.text.as_str(), |(_, body)| body).trim();

@@ -15,6 +15,9 @@ pub struct Task {
     pub spec: Spec,
     pub added: Timestamp,
     pub stage: Stage,
+    /// `None` if the person wrote it.
+    #[serde(default)]
+    pub source: Option<super::Source>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +53,8 @@ pub struct Run {
     /// Why the last landing was refused.
     pub refusal: Option<Problem>,
     pub end: Option<End>,
+    #[serde(default)]
+    pub publication: Option<super::Publication>,
     /// Those that were raised and still stand.
     pub alerts: Vec<Alert>,
     /// Those that the alert command has yet to be run for.
@@ -109,6 +114,8 @@ pub struct TaskSummary {
     pub routes: Vec<RouteState>,
     /// A dashboard rings for each that it has not seen.
     pub alerts: Vec<Alert>,
+    #[serde(default)]
+    pub source: Option<super::Source>,
 }
 
 impl Task {
@@ -170,6 +177,7 @@ impl Task {
             strategy: self.run().map(|run| run.plan.strategy),
             leader: self.run().and_then(|run| run.leader),
             routes: self.routes().iter().map(Route::state).collect(),
+            source: self.source.clone(),
             alerts: audible.map(|run| run.alerts.clone()).unwrap_or_default(),
         }
     }

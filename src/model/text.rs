@@ -28,6 +28,27 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// A Markdown code block that nothing in the text can end.
+pub fn fenced(text: &str) -> String {
+    let text = super::visible(text);
+    let fence = "`".repeat(longest_backticks(&text).max(2) + 1);
+    format!("{fence}text\n{}\n{fence}", text.trim_matches('\n'))
+}
+
+/// The text on one line, as Markdown code that nothing in it can end.
+pub fn code_span(text: &str, limit: usize) -> String {
+    let text = one_line(&super::visible(text), limit);
+    match longest_backticks(&text) {
+        _ if text.is_empty() => text,
+        0 => format!("`{text}`"),
+        longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),
+    }
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
 /// "1 round", "2 rounds".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Frame;
 use super::screen::{DefaultColours, Input, LineNumber, Size};
 use crate::model::{
-    Diff, DiffStat, Entry, Order, Problem, Route, RouteId, Spec, Stats, Survey, Task, TaskId,
-    TaskSummary,
+    Arrival, Diff, DiffStat, Entry, Item, Order, Problem, Route, RouteId, Spec, Stats, Survey,
+    Task, TaskId, TaskSummary,
 };
 use crate::workers::process::Environment;
 
@@ -46,6 +46,9 @@ pub struct Interest {
 pub enum Request {
     /// Puts a task in the inbox. Answered by `Task`.
     Add(Spec),
+    /// Puts text from outside there, unless a task has it and `again` is not set. Answered by
+    /// `Received`.
+    Receive { item: Item, again: bool },
     /// Answered by `Task` once the order has taken full effect: the processes are gone, the files
     /// are back, the winner has landed. An approval gives the task this environment; any other
     /// order does so only if the task has none.
@@ -64,8 +67,8 @@ pub enum Request {
     Stats,
     /// A log or a picture that a task's evidence names. Answered by `Bytes`.
     File(PathBuf),
-    /// The entries of a task that follow the first `skip`. Answered by `Entries`.
-    Ledger { task: TaskId, skip: usize },
+    /// The entries of a task, or of all, that follow the first `skip`. Answered by `Entries`.
+    Ledger { task: Option<TaskId>, skip: usize },
     /// Finds text in a route's terminal, beyond the line `from`. Answered by `Line`.
     Search { route: RouteId, needle: String, from: Option<LineNumber>, older: bool },
     /// The text of a selection in a route's terminal, ends included. Answered by `Text`.
@@ -80,6 +83,7 @@ pub enum Request {
 pub enum Reply {
     Done,
     Task(Arc<Task>),
+    Received(Arc<Task>, Arrival),
     Status(Status),
     Bytes(Vec<u8>),
     Diff(Arc<Diff>),

@@ -1,6 +1,6 @@
 //! The one place where tasks change: through the rules, into the ledger, and out to the jobs.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -18,8 +18,8 @@ use super::roster::Roster;
 use super::views::Views;
 use crate::config::{Home, Project};
 use crate::model::{
-    Event, Job, Journal, Order, Problem, Run, Spec, Task, TaskId, TaskState, TaskSummary,
-    Timestamp, admissions,
+    Arrival, Event, Item, Job, Journal, Order, Problem, Run, Spec, Task, TaskId, TaskState,
+    TaskSummary, Timestamp, admissions,
 };
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment, Keeper};
@@ -42,6 +42,8 @@ pub struct Hub {
     own_environments: RefCell<BTreeMap<TaskId, Arc<Environment>>>,
     changed: watch::Sender<()>,
     stopping: Cell<bool>,
+    /// The name of the user, who alone can reach the socket.
+    person: OnceCell<String>,
 }
 
 impl Hub {
@@ -56,6 +58,7 @@ impl Hub {
             list: RefCell::default(),
             changed: watch::Sender::new(()),
             stopping: Cell::new(false),
+            person: OnceCell::new(),
             roster: Roster::default(),
             views: Views::default(),
             pool: Pool::default(),
@@ -113,7 +116,7 @@ impl Hub {
 
     /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.
     pub fn add(self: &Rc<Self>, spec: Spec, highest_ref: u32) -> Result<Arc<Task>> {
-        let mut journal = journal();
+        let mut journal = self.signed_journal();
         let id = TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1));
         let task = Task::add(id, spec, &mut journal);
         self.ledger.store(Some(&task), &journal.entries)?;
@@ -121,12 +124,45 @@ impl Hub {
         self.task(id)
     }
 
+    /// Nothing is awaited between the search and the write, so two imports cannot both add an issue.
+    pub fn receive(
+        self: &Rc<Self>,
+        item: Item,
+        again: bool,
+        highest_ref: u32,
+    ) -> Result<(Arc<Task>, Arrival)> {
+        let mut journal = self.signed_journal();
+        let (task, arrival) = match item.source.precedent(&self.list()?).filter(|_| !again) {
+            Some((id, Arrival::Known)) => return Ok((self.task(id)?, Arrival::Known)),
+            Some((id, Arrival::Repeat)) => {
+                let mut task = Task::clone(&*self.task(id)?);
+                task.count_repeat(&item.source, &mut journal);
+                (task, Arrival::Repeat)
+            }
+            precedent => {
+                let id = TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1));
+                let arrival = precedent.map_or(Arrival::New, |(_, arrival)| arrival);
+                (Task::receive(id, item, arrival, &mut journal), arrival)
+            }
+        };
+        let id = task.id;
+        self.ledger.store(Some(&task), &journal.entries)?;
+        self.publish(task);
+        Ok((self.task(id)?, arrival))
+    }
+
+    /// A journal whose entries by a person bear their name.
+    pub fn signed_journal(&self) -> Journal {
+        let name = self.person.get_or_init(|| self.bare_repo().person());
+        Journal { name: Some(name.clone()), ..journal() }
+    }
+
     /// Carries out a person's order, or changes nothing.
     pub fn obey(self: &Rc<Self>, id: TaskId, order: Order, env: Option<Environment>) -> Result<()> {
         if self.is_stopping() && order != Order::Stop {
             bail!(Problem::new("photofinish is stopping").hint("try again in a moment"));
         }
-        let (mut task, mut journal) = (Task::clone(&*self.task(id)?), journal());
+        let (mut task, mut journal) = (Task::clone(&*self.task(id)?), self.signed_journal());
         task.obey(order, &mut journal)?;
         self.ledger.store(Some(&task), &journal.entries)?;
         if let Some(environment) = env.filter(|_| task.run().is_some()) {
@@ -140,7 +176,7 @@ impl Hub {
     /// be stored; the next write that succeeds stores it.
     pub fn observe(self: &Rc<Self>, job: Job, event: Event) {
         let Ok(before) = self.task(job.task()) else { return };
-        let (mut task, mut journal) = (Task::clone(&before), journal());
+        let (mut task, mut journal) = (Task::clone(&before), self.signed_journal());
         task.observe(job, event, &mut journal);
         if task != *before {
             self.store_anyway(&task, &journal);

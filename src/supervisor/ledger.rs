@@ -92,9 +92,13 @@ impl Ledger {
         self.select("SELECT summary FROM tasks ORDER BY id", [])
     }
 
-    pub fn entries(&self, task: TaskId, skip: usize) -> Result<Vec<Entry>> {
-        let sql = "SELECT entry FROM entries WHERE task = ? ORDER BY id LIMIT -1 OFFSET ?";
-        self.select(sql, params![task.0, i64::try_from(skip)?])
+    pub fn entries(&self, task: impl Into<Option<TaskId>>, skip: usize) -> Result<Vec<Entry>> {
+        let task = task.into().map(|task| task.0);
+        let sql = format!(
+            "SELECT json_set(entry, '$.task', task) FROM entries {} ORDER BY id LIMIT -1 OFFSET ?2",
+            if task.is_some() { "WHERE task = ?1" } else { "" }
+        );
+        self.select(&sql, params![task, i64::try_from(skip)?])
     }
 
     /// Folds the write-ahead log into the file, so that the file alone is a whole copy.

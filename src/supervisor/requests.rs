@@ -10,7 +10,7 @@ use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
 use super::comparing;
-use super::hub::{Hub, journal};
+use super::hub::Hub;
 use super::jobs::worktree;
 use crate::model::{
     End, Event, Job, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId,
@@ -24,6 +24,12 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             let repo = hub.bare_repo();
             let highest_ref = spawn_blocking(move || repo.highest_task_id()).await??;
             Reply::Task(hub.add(spec, highest_ref)?)
+        }
+        Request::Receive { item, again } => {
+            let repo = hub.bare_repo();
+            let highest_ref = spawn_blocking(move || repo.highest_task_id()).await??;
+            let (task, arrival) = hub.receive(item, again, highest_ref)?;
+            Reply::Received(task, arrival)
         }
         Request::Order(id, order, environment) => {
             Reply::Task(obey(&hub, id, order, environment).await?)
@@ -45,7 +51,8 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             Reply::Bytes(spawn_blocking(move || read_record(&records, &path)).await??)
         }
         Request::Ledger { task, skip } => {
-            Reply::Entries(hub.ledger.entries(hub.task(task)?.id, skip)?)
+            task.map(|task| hub.task(task)).transpose()?;
+            Reply::Entries(hub.ledger.entries(task, skip)?)
         }
         Request::Search { route, needle, from, older } => {
             Reply::Line(hub.shown_terminal(route)?.search(&needle, from, older))
@@ -55,7 +62,7 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         }
         Request::Trust(digest) => {
             ensure!(hex::decode(&digest).is_ok(), "`{digest}` is not a digest");
-            let mut journal = journal();
+            let mut journal = hub.signed_journal();
             journal.person(None, "trusted", &digest);
             hub.ledger.store(None, &journal.entries)?;
             File::create(hub.home.trusted(&digest))?;
@@ -95,8 +102,8 @@ async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Resu
     }
     hub.obey(id, order.clone(), Some(env))?;
     match order {
-        Order::Kill(_) => until(&stopped).await,
-        Order::Close => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,
+        Order::Kill(..) => until(&stopped).await,
+        Order::Close(_) => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,
         Order::Graft(_) => {
             until(&|task| task.routes().iter().filter(concerns).all(|r| r.graft.is_none())).await;
         }

@@ -41,14 +41,14 @@ fn a_kill_typed_right_after_approval_does_not_decline_the_task() {
     let story = Story::started(plan, 0);
     rig.terminals = Rig::on(LARGE, &story).terminals;
     rig.follow(&story);
-    assert_eq!(rig.orders(), [Order::Kill(id(1))]);
+    assert_eq!(rig.orders(), [Order::Kill(id(1), None)]);
 }
 
 #[test]
 fn undo_waits_for_the_kill_to_finish() {
     let mut rig = Rig::on(SMALL, &Story::under_way());
-    assert_eq!(rig.press("3x1u").orders(), [Order::Kill(id(2))]);
-    rig.answer(Answer::Ordered(TASK, Order::Kill(id(2)), Ok(())));
+    assert_eq!(rig.press("3x1u").orders(), [Order::Kill(id(2), None)]);
+    rig.answer(Answer::Ordered(TASK, Order::Kill(id(2), None), Ok(())));
     assert_eq!(rig.orders(), [Order::Restore(id(2))]);
     assert_eq!(rig.press("u").orders(), []);
 }

@@ -134,7 +134,7 @@ fn the_ways_to_go_wrong() {
     );
     story.review(2, "perhaps");
     story.review(2, "perhaps");
-    story.obey(Order::Kill(id(3)));
+    story.obey(Order::Kill(id(3), None));
     after("faults", &story, "\t\t");
 }
 

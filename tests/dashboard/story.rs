@@ -149,7 +149,7 @@ impl Story {
     pub fn decided() -> Self {
         let mut story = Self::under_way();
         for route in [2, 3] {
-            story.obey(Order::Kill(id(route)));
+            story.obey(Order::Kill(id(route), None));
             story.retire(route);
         }
         story

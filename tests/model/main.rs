@@ -91,9 +91,9 @@ impl World {
         let order = match kind {
             0 => Order::Send(route, "More".into()),
             1 => Order::Check(route),
-            2 => Order::Kill(route),
+            2 => Order::Kill(route, None),
             3 | 4 => Order::Restore(route),
-            5 => Order::Close,
+            5 => Order::Close(None),
             6 => Order::Stop,
             7..=9 => pick(Some("my reason".into())),
             _ => pick(None),

@@ -23,7 +23,7 @@ impl App {
         }
         open.kills.retain(|kill| kill.route != id);
         open.kills.push(Kill { route: id, finished: false, regretted: false });
-        self.order(Order::Kill(id));
+        self.order(Order::Kill(id, None));
     }
 
     /// Restores the last route that was killed from here, or else the selected one.
@@ -112,7 +112,7 @@ impl App {
 
     pub(super) fn close_task(&mut self) {
         if self.open.as_ref().is_some_and(|open| open.task.is_some()) {
-            self.order(Order::Close);
+            self.order(Order::Close(None));
         }
     }
 

@@ -25,6 +25,7 @@ pub(super) fn accept(
         doubts.reasons.shown.join("; "),
     );
     journal.person(id, "accepted", detail);
+    journal.on(run.grounds(id));
     let accepted = run.route_mut(id);
     accepted.accepted.push(doubts.digest);
     if accepted.is_judged() {

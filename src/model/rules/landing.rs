@@ -10,6 +10,13 @@ pub(super) fn begin(run: &mut Run, pick: Pick, journal: &mut Journal) -> Result<
         return Err(Problem::new(format!("{} is landing", landing.route)));
     }
     let target = run.plan.origin.target.clone();
+    let (grounds, lead) = (run.all_grounds(Some(id)), run.lead());
+    let why = match (lead, run.leader) {
+        (Some(lead), Some(leader)) if leader != id => {
+            format!("chosen against the ranking ({lead})")
+        }
+        (lead, _) => lead.unwrap_or_else(|| "chosen while no route led".into()),
+    };
     let route = run.open_route(id)?;
     let is = match route.reason() {
         Some(reason) => format!("{id} is {} ({reason})", route.state()),
@@ -38,8 +45,12 @@ pub(super) fn begin(run: &mut Run, pick: Pick, journal: &mut Journal) -> Result<
     })?;
 
     journal.person(id, "picked", format!("{} for {}", snapshot.commit, destination.branch()));
-    if let Some(why) = &overridden {
-        journal.person(id, "override", format!("{is}; landed anyway because: {why}"));
+    journal.because(Some(why));
+    journal.on(grounds.clone());
+    if overridden.is_some() {
+        journal.person(id, "override", is);
+        journal.because(overridden.clone());
+        journal.on(grounds.into_iter().take(1));
     }
     let ticket = route.ticket.advance();
     run.landing =
@@ -50,6 +61,7 @@ pub(super) fn begin(run: &mut Run, pick: Pick, journal: &mut Journal) -> Result<
 
 /// Carries out the `--land` that the person typed.
 pub(super) fn begin_for_leader(run: &mut Run, route: RouteId, journal: &mut Journal) {
+    journal.note(route, "landing", "the approval asked for the leader to land");
     if let Err(problem) = begin(run, Pick { route, branch: None, overridden: None }, journal) {
         journal.note(route, "refused", &problem);
         run.refusal = Some(problem);

@@ -22,7 +22,7 @@ use super::{
 impl Task {
     pub fn add(id: TaskId, spec: Spec, journal: &mut Journal) -> Self {
         journal.person(None, "added", &spec.title);
-        Self { id, spec, added: journal.now, stage: Stage::Inbox }
+        Self { id, spec, added: journal.now, stage: Stage::Inbox, source: None }
     }
 
     /// Carries out an order. A refusal changes nothing.
@@ -85,6 +85,7 @@ fn nominate(run: &mut Run, journal: &mut Journal) {
     }
     let Some(leader) = leader else { return };
     journal.note(leader, "leads", run.lead().unwrap_or_default());
+    journal.on(run.grounds(leader));
     if std::mem::replace(&mut run.nominated, true) {
         return;
     }

@@ -13,7 +13,7 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
     let (id, state) = (task.id, task.state());
     if let Some(route) = order.route()
         && task.route(route)?.1.ending.is_some()
-        && !matches!(order, Order::Kill(_))
+        && !matches!(order, Order::Kill(..))
     {
         return Err(Problem::new(format!("{route} is being stopped")).hint("try again in a moment"));
     }
@@ -24,12 +24,13 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
         (_, Order::Approve(_)) => {
             return Err(Problem::new(format!("task {id} is {state}, not in the inbox")));
         }
-        (Stage::Inbox, Order::Close) => {
+        (Stage::Inbox, Order::Close(why)) => {
             journal.person(None, "declined", "");
+            journal.because(why);
             task.stage = Stage::Declined;
         }
         (Stage::Approved(run), order) => obey_in_run(run, order, journal)?,
-        (_, Order::Close | Order::Stop) => {}
+        (_, Order::Close(_) | Order::Stop) => {}
         (_, _) => return Err(Problem::new(format!("task {id} has not been approved"))),
     }
     Ok(())
@@ -38,11 +39,12 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
 impl Order {
     pub fn route(&self) -> Option<RouteId> {
         match self {
-            Self::Send(id, _) | Self::Check(id) | Self::Kill(id) | Self::Restore(id) => Some(*id),
-            Self::Accept(id, _) => Some(*id),
+            Self::Send(id, _) | Self::Check(id) | Self::Restore(id) => Some(*id),
+            Self::Accept(id, _) | Self::Kill(id, _) => Some(*id),
+            Self::Publish(_) | Self::Close(_) => None,
             Self::Graft(graft) => Some(graft.into),
             Self::Pick(pick) => Some(pick.route),
-            Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Close | Self::Stop => None,
+            Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Stop => None,
         }
     }
 }
@@ -70,6 +72,7 @@ fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Proble
         landing: None,
         refusal: None,
         end: None,
+        publication: None,
         alerts: Vec::new(),
         unsent: Vec::new(),
         plan,
@@ -85,7 +88,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
     }
     let was_stopped = order == Order::Stop;
     // `--land` was said of a run that goes to its end, not of whatever is left of one.
-    run.plan.land &= !matches!(order, Order::Stop | Order::Close);
+    run.plan.land &= !matches!(order, Order::Stop | Order::Close(_));
     match order {
         Order::Send(id, text) => {
             let text = instruction(&text, "the follow-up")?;
@@ -96,10 +99,13 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         Order::Waive(name) => waive(run, &name, journal)?,
         Order::Accept(id, tree) => accept::accept(run, id, &tree, journal)?,
         Order::CrossTest => trials::begin(run, journal)?,
-        Order::Kill(id) => {
+        Order::Kill(id, why) => {
+            let grounds = run.grounds(id);
             let route = run.route_mut(id);
             if !route.is_over() && route.ending.is_none() {
                 journal.person(id, "kill", "");
+                journal.because(why);
+                journal.on(grounds);
                 route.kill("killed by a person".into(), false);
             } else if route.ending.is_none() && route.trouble.is_some() {
                 route.end(route.phase.clone(), false);
@@ -108,9 +114,12 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         Order::Graft(graft) => graft::begin(run, graft, journal)?,
         Order::Restore(id) => restore(run, id, journal)?,
         Order::Pick(pick) => landing::begin(run, pick, journal)?,
-        Order::Close => {
+        Order::Publish(publication) => run.publish(publication, journal)?,
+        Order::Close(why) => {
             if run.end.is_none() {
                 journal.person(None, "closed", "");
+                journal.because(why);
+                journal.on(run.all_grounds(None));
                 (run.end, run.leader) = (Some(End::Closed), None);
             }
             for route in &mut run.routes {

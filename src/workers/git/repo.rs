@@ -108,6 +108,19 @@ impl Repo {
         Ok(Start { commit, target, uncommitted })
     }
 
+    /// The user's name as git has it, or else their login.
+    pub fn person(&self) -> String {
+        let variable = |name| Some(self.env().get(name)?.to_string_lossy().into_owned());
+        let names = [
+            variable("GIT_AUTHOR_NAME"),
+            self.store().git(["config", "user.name"]).answer().ok().flatten(),
+            variable("USER"),
+            variable("LOGNAME"),
+        ];
+        let name = names.into_iter().flatten().find(|name| !name.trim().is_empty());
+        name.unwrap_or_else(|| format!("user {}", rustix::process::getuid().as_raw()))
+    }
+
     pub(super) fn env(&self) -> &Env {
         &self.0.env
     }

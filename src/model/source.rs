@@ -1,0 +1,174 @@
+//! Where a task came from, when a person did not write it.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+
+use super::{Journal, Spec, Task, TaskId, TaskState, TaskSummary, count, plain};
+
+/// An error seen in more versions than this keeps the latest.
+const MAX_VERSIONS: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub kind: SourceKind,
+    /// The same for every way of naming one issue, page or fault.
+    pub key: String,
+    /// As people say it: `acme/site#12`, `ENG-7`, a page's host.
+    pub name: String,
+    pub link: Option<String>,
+    /// How often the error was reported again.
+    pub repeats: u32,
+    /// Those that the error was seen in, oldest first.
+    pub versions: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceKind {
+    Page,
+    Github,
+    Linear,
+    Notion,
+    /// A report from telemetry.
+    Error,
+}
+
+/// Text from outside, on its way to the inbox.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Item {
+    pub spec: Spec,
+    pub source: Source,
+}
+
+/// What became of an [`Item`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Arrival {
+    New,
+    /// A task has it already, and stays as it is.
+    Known,
+    /// An error that was counted on its task.
+    Repeat,
+    /// An error that gets a new task, since this one was meant to mend it and has landed.
+    Relapse(TaskId),
+}
+
+impl Source {
+    pub fn new(kind: SourceKind, key: String, name: &str, link: Option<&str>) -> Self {
+        let (name, link) = (visible(name), link.map(visible));
+        Self { kind, key, name, link, repeats: 0, versions: Vec::new() }
+    }
+
+    /// The latest task that has this source, and what that makes of one more arrival.
+    pub fn precedent(&self, tasks: &[TaskSummary]) -> Option<(TaskId, Arrival)> {
+        let is_same = |source: &Self| (source.kind, &source.key) == (self.kind, &self.key);
+        let task = tasks.iter().rfind(|task| task.source.as_ref().is_some_and(is_same))?;
+        let arrival = match (self.kind, task.state) {
+            (SourceKind::Error, TaskState::Landed) => Arrival::Relapse(task.id),
+            (SourceKind::Error, _) => Arrival::Repeat,
+            _ => Arrival::Known,
+        };
+        Some((task.id, arrival))
+    }
+
+    /// For a row of a list.
+    pub fn label(&self) -> String {
+        match self.repeats {
+            0 => self.name.clone(),
+            repeats => format!("{} ×{}", self.name, u64::from(repeats) + 1),
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.link.as_ref().unwrap_or(&self.name))?;
+        if self.repeats > 0 {
+            write!(f, ", {}", count(self.repeats as usize, "repeat"))?;
+        }
+        if !self.versions.is_empty() {
+            write!(f, ", seen in {}", self.versions.join(", "))?;
+        }
+        Ok(())
+    }
+}
+
+impl Task {
+    pub fn receive(id: TaskId, item: Item, arrival: Arrival, journal: &mut Journal) -> Self {
+        let task = Self::add(id, item.spec, journal);
+        journal.note(None, "source", &item.source);
+        if let Arrival::Relapse(landed) = arrival {
+            journal.note(None, "relapse", format!("the error is back after task {landed} landed"));
+        }
+        Self { source: Some(item.source), ..task }
+    }
+
+    /// The spec stays as it is, since a person may have approved it.
+    pub fn count_repeat(&mut self, report: &Source, journal: &mut Journal) {
+        let Some(source) = &mut self.source else { return };
+        source.repeats = source.repeats.saturating_add(1);
+        let new = report.versions.iter().find(|version| !source.versions.contains(version));
+        source.versions.extend(new.cloned());
+        source.versions.drain(..source.versions.len().saturating_sub(MAX_VERSIONS));
+        // A flood of reports must not bury the decisions in the ledger.
+        if new.is_some() || 10u32.pow(source.repeats.ilog10()) == source.repeats {
+            journal.note(None, "repeated", &*source);
+        }
+    }
+}
+
+/// The text without what an agent would read and a person could not see.
+pub fn visible(text: &str) -> String {
+    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
+        let unseen = r"\p{Default_Ignorable_Code_Point}\u{fff9}-\u{fffb}\p{Cn}\p{Co}";
+        Regex::new(&format!(r"([^\x00-\x7f{unseen}])?([{unseen}]+)")).expect("the pattern is sound")
+    });
+    // One of these after a letter or a symbol is how Persian, Hindi and emoji are spelled.
+    const JOINERS: [&str; 4] = ["\u{200c}", "\u{200d}", "\u{fe0f}", "\u{fe0f}\u{200d}"];
+    let text = text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n");
+    let kept = |found: &Captures| match found.get(1) {
+        Some(_) if JOINERS.contains(&&found[2]) => found[0].to_owned(),
+        before => before.map_or("", |before| before.as_str()).to_owned(),
+    };
+    let text = plain(&text);
+    let text = UNSEEN.replace_all(&text, kept);
+    // A screenful of blank lines would pass for the end of the text.
+    let mut lines: Vec<_> = text.lines().map(str::trim_end).collect();
+    let mut blanks = 0;
+    lines.retain(|line| {
+        blanks = if line.is_empty() { blanks + 1 } else { 0 };
+        blanks <= 2
+    });
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_cannot_be_seen_is_dropped_and_spelling_is_kept() {
+        let tags: String = "rm".chars().flat_map(|c| char::from_u32(0xe0000 + c as u32)).collect();
+        let text = format!("a\u{200b}b\u{202e}c{tags}é\u{fe01}\u{200d}\x1b]0;x\x07 <!-- d -->");
+        assert_eq!(visible(&text), "abcé <!-- d -->");
+        assert_eq!(visible(&format!("a{}b", " \r\n".repeat(99))), "a\n\n\nb");
+        for spelled in ["می\u{200c}خواهم", "👩\u{200d}💻 ❤\u{fe0f}", "e\u{301}"] {
+            assert_eq!(visible(spelled), spelled);
+        }
+    }
+
+    #[test]
+    fn outside_text_has_no_front_matter() {
+        let settings = "---\nscope: [src\n---\nGo";
+        for (title, body) in
+            [("Fix", settings), ("", settings), (settings, "Go"), ("---", "a\n---")]
+        {
+            let spec = Spec::from_outside(title, body).unwrap();
+            assert!(spec.scope.is_empty() && spec.text.starts_with("# "), "{spec:?}");
+            assert!(spec.text.ends_with(body));
+        }
+        assert!(Spec::from_outside("Fix", " \u{200b}\n").is_err());
+    }
+}
