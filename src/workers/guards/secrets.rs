@@ -1,6 +1,7 @@
 //! Knows a secret by its shape, or because the task was handed it.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::LazyLock;
 
@@ -26,6 +27,12 @@ const SHAPES: [(&str, &str); 10] = [
 ];
 /// A value that is given to a name such as `API_KEY`, in code or in a `.env` file.
 const ASSIGNMENT: &str = r#"(?i-u)(?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']?\s*[:=]\s*["']?([\w+/=.-]{12,})"#;
+/// A private key with its body, whose line breaks may be escaped.
+const KEY_BLOCK: &str = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----((\s|\\[nr])*[A-Za-z0-9+/=]{16,})+((\s|\\[nr]|[A-Za-z0-9+/=]){0,40}-----END [A-Z0-9 ]*-----)?";
+const WEB_TOKEN: &str = r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}";
+/// The password in an address, or the value of an `Authorization` header. Code has too many
+/// harmless ones for a guard to object to.
+const CREDENTIAL: &str = r#"(?i-u)://[^\s:/@]*:([^\s/@\[\]"']+)@|authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) ([\w.+/=~-]{12,})"#;
 /// A shorter value is as likely to be an ordinary word.
 const MIN_KNOWN_BYTES: usize = 12;
 /// A random string is told from a name by its length, and by how often it changes between
@@ -77,6 +84,23 @@ impl Secrets {
             .any(|parts| looks_random(&parts[1]))
             .then_some("a key or password")
     }
+}
+
+/// Where the text holds something in the shape of a secret. The places may overlap.
+pub fn tokens(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    // A shape is only as long as it takes to know it, and the token may go on.
+    static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
+        let shapes = Vec::from_iter(SHAPES[1..].iter().map(|(_, shape)| *shape)).join("|");
+        Regex::new(&format!(r"(?-u){KEY_BLOCK}|{WEB_TOKEN}|(?:{shapes})[\w-]*"))
+            .expect("the patterns are valid")
+    });
+    static SENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(CREDENTIAL).expect("the pattern is valid"));
+    let inner = |pattern: &'static Regex| {
+        pattern.captures_iter(text).filter_map(|parts| parts.iter().flatten().nth(1))
+    };
+    let assigned = inner(&ASSIGNED).filter(|value| looks_random(value.as_bytes()));
+    WHOLE.find_iter(text).chain(inner(&SENT)).chain(assigned).map(|found| found.range())
 }
 
 fn looks_random(value: &[u8]) -> bool {
