@@ -1,13 +1,16 @@
 //! The one table of commands. Keys, help, the palette and the footer all come from it.
 
-use terminput::{KeyCode, KeyEvent, KeyModifiers};
+use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Its name in snake case is the one that `[keys]` knows it by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Action {
     Left,
     Right,
     /// The route at this place, from 0.
-    Nth(usize),
+    #[serde(rename = "route")]
+    Nth(#[serde(skip)] usize),
     NextPane,
     PreviousPane,
     Down,
@@ -27,7 +30,6 @@ pub enum Action {
     Viewport,
     Page,
     Compare,
-    Look(Look),
     Report,
     Editor,
     Shell,
@@ -55,11 +57,15 @@ pub enum Action {
     Back,
     Help,
     Palette,
+    Themes,
     Quit,
+    #[serde(untagged)]
+    Look(Look),
 }
 
 /// What only the compare screen does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Look {
     NextView,
     PreviousView,
@@ -99,6 +105,7 @@ bitflags::bitflags! {
 
 pub struct Command {
     pub action: Action,
+    /// The defaults. [`super::Keymap`] knows those in force.
     pub keys: &'static [&'static str],
     pub scope: Scope,
     /// For the footer.
@@ -197,18 +204,16 @@ pub const COMMANDS: &[Command] = {
         command(NewTask, &["n"], ANY, "new task", "write a new task"),
         command(Back, &["Esc"], ANY, "back", "go back"),
         command(Palette, &[":"], ANY, "commands", "find a command"),
+        command(Themes, &["T"], ANY, "theme", "choose a theme"),
         command(Help, &["?"], ANY, "help", "show the keys"),
         command(Quit, &["q", "Ctrl+C"], ANY, "detach", "detach; agents go on"),
     ]
 };
 
-impl Command {
-    /// Its keys, as help shows them.
-    pub fn label(&self) -> String {
-        match self.keys {
-            [first, _, .., last] => format!("{first}–{last}"),
-            keys => keys.join(" "),
-        }
+impl Scope {
+    /// With the scopes that are in force whenever one of its own is.
+    pub fn with_companions(self) -> Self {
+        if self.intersects(Self::PICTURES | Self::CODE) { self | Self::COMPARE } else { self }
     }
 }
 
@@ -216,18 +221,10 @@ pub fn within(scope: Scope) -> impl Iterator<Item = &'static Command> {
     COMMANDS.iter().filter(move |command| command.scope.intersects(scope))
 }
 
-pub fn bound(key: KeyEvent, scope: Scope) -> Option<Action> {
-    let name = key_name(key)?;
-    within(scope).find_map(|command| {
-        let place = command.keys.iter().position(|key| *key == name)?;
-        Some(if command.action == Action::Nth(0) { Action::Nth(place) } else { command.action })
-    })
-}
-
 impl Action {
-    /// The key to name in a hint.
-    pub fn key(self) -> &'static str {
-        COMMANDS.iter().find(|command| command.action == self).map_or("", |command| command.keys[0])
+    pub fn name(self) -> String {
+        let name = serde_json::to_value(self).unwrap_or_default();
+        name.as_str().unwrap_or_default().into()
     }
 }
 
@@ -238,29 +235,13 @@ pub fn matching(query: &str, scope: Scope) -> Vec<&'static Command> {
     let only_moves = |action| {
         matches!(action, Left | Right | Nth(_) | Down | Up | PageDown | PageUp | Top | Bottom)
     };
-    let holds = |c: &Command, word| c.about.contains(word) || c.word.contains(word);
+    let holds = |c: &Command, word| {
+        c.about.to_lowercase().contains(word) || c.word.contains(word) || c.action.name() == word
+    };
     let mut found: Vec<_> = within(scope)
         .filter(|c| !only_moves(c.action) && !matches!(c.action, Palette | StopTyping))
         .filter(|command| query.split_whitespace().all(|word| holds(command, word)))
         .collect();
-    found.sort_by_key(|command| !command.word.starts_with(query.trim()));
+    found.sort_by_key(|c| (c.action.name() != query.trim(), !c.word.starts_with(query.trim())));
     found
-}
-
-fn key_name(key: KeyEvent) -> Option<String> {
-    let key = key.normalize_case();
-    Some(match (key.code, key.modifiers - KeyModifiers::SHIFT) {
-        (KeyCode::Char(c), KeyModifiers::CTRL) => format!("Ctrl+{}", c.to_ascii_uppercase()),
-        (_, held) if !held.is_empty() => return None,
-        (KeyCode::Char(' '), _) => "Space".into(),
-        (KeyCode::Char(c), _) => c.into(),
-        (KeyCode::Tab, _) if key.modifiers == KeyModifiers::SHIFT => "Shift+Tab".into(),
-        (KeyCode::Left, _) => "←".into(),
-        (KeyCode::Right, _) => "→".into(),
-        (KeyCode::Up, _) => "↑".into(),
-        (KeyCode::Down, _) => "↓".into(),
-        (KeyCode::PageUp, _) => "PgUp".into(),
-        (KeyCode::PageDown, _) => "PgDn".into(),
-        (code, _) => format!("{code:?}"),
-    })
 }

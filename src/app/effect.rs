@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::compare::{Fetch, Fetched};
 use super::picture::{Framing, Picture};
 use super::syntax::{Excerpt, LineColours};
-use crate::config::{Choices, Proposal};
+use crate::config::{Choices, Proposal, ThemeChoice};
 use crate::model::{Entry, Order, Problem, RouteId, Spec, Stats, TaskId};
 use crate::protocol::Notice;
 use crate::protocol::screen::LineNumber;
@@ -54,6 +54,8 @@ pub enum Call {
     /// Writes the report, and opens that.
     Report(TaskId),
     Stats,
+    /// Writes the theme into the user's settings.
+    KeepTheme(ThemeChoice),
 }
 
 pub enum Answer {
@@ -71,4 +73,5 @@ pub enum Answer {
     /// With a sentence on what was opened.
     Browsed(Result<String, Problem>),
     Stats(Result<Stats, Problem>),
+    Kept(Result<(), Problem>),
 }

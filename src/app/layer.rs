@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ratatui_textarea::{Key, TextArea, WrapMode};
 use terminput::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::palette::Palette;
 use crate::model::{Entry, Graft, Problem, RouteId, Spot, Stats, TreeId, plain};
 use crate::protocol::screen::Input;
 
@@ -19,7 +20,9 @@ pub enum Layer {
     Prompt(Box<Prompt>),
     Confirm(Box<Confirm>),
     Palette(Box<Palette>),
-    Help,
+    Help {
+        top: usize,
+    },
 }
 
 impl Layer {
@@ -88,11 +91,6 @@ pub struct Confirm {
 pub enum Blank {
     Reason,
     Branch,
-}
-
-pub struct Palette {
-    pub query: Field,
-    pub selected: usize,
 }
 
 /// Text that a person is writing.

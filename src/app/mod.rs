@@ -8,19 +8,24 @@ mod cache;
 pub mod commands;
 pub mod compare;
 mod effect;
+mod keymap;
 pub mod layer;
 pub mod needs;
 pub mod open;
 mod outside;
+pub mod palette;
 pub mod picture;
 mod receive;
 mod state;
 pub mod syntax;
-mod theme;
+mod taste;
+pub mod theme;
 
 pub use effect::{Answer, Call, Effect, Visit};
+pub use keymap::Keymap;
 pub use outside::{ask_graphics, run};
 pub use state::{App, Search, Toast};
+pub use taste::Taste;
 pub use theme::Theme;
 
 use crate::model::TaskId;

@@ -15,7 +15,7 @@ use ratatui_image::protocol::iterm2::Iterm2;
 use ratatui_image::protocol::kitty::Kitty;
 use ratatui_image::protocol::sixel::Sixel;
 
-use super::theme::{Theme, rgb};
+use super::theme::rgb;
 use crate::model::Area;
 
 /// A page's text is as large as the terminal's when a line of cells shows this many of its pixels.
@@ -65,6 +65,7 @@ pub struct Framing {
     /// Lines from the top, instead of the focus.
     pub pan: Option<usize>,
     pub stale: bool,
+    pub background: [u8; 3],
 }
 
 pub struct Picture {
@@ -75,7 +76,7 @@ pub struct Picture {
 }
 
 impl Framing {
-    pub fn develop(&self, png: &[u8], theme: &Theme) -> Result<Picture> {
+    pub fn develop(&self, png: &[u8]) -> Result<Picture> {
         let graphics = self.graphics;
         let page = image::load_from_memory(png).context("cannot read the picture")?.into_rgb8();
         let (cell_width, cell_height) = graphics.cell;
@@ -117,7 +118,7 @@ impl Framing {
         for &(area, colour) in &self.marks {
             mark(&mut shown, area, (left.into(), top), scale, graphics, colour);
         }
-        let background = rgb(theme.background);
+        let background = self.background;
         if self.stale {
             for (value, behind) in shown.iter_mut().zip(background.iter().cycle()) {
                 *value = *value / 3 + *behind / 3 * 2;

@@ -109,12 +109,14 @@ impl App {
             Answer::Coloured(excerpt, colours) => self.colours.fill(&excerpt, colours),
             Answer::Fetched(fetched) => self.stock.fill(fetched),
             Answer::Browsed(Ok(sentence)) => self.note(sentence),
+            Answer::Kept(Ok(())) => {}
             Answer::Stats(counted) => {
                 if let Some(Layer::Stats { stats, .. }) = self.layers.first_mut() {
                     *stats = Some(counted);
                 }
             }
             Answer::Ledger(.., Err(problem))
+            | Answer::Kept(Err(problem))
             | Answer::Browsed(Err(problem))
             | Answer::Found(_, Err(problem))
             | Answer::Selected(Err(problem)) => self.complain(problem),
@@ -162,7 +164,7 @@ impl App {
                     open.kills.remove(at);
                     self.order(Order::Restore(route));
                 } else if trouble.is_none() {
-                    let undo = Action::Undo.key();
+                    let undo = self.keys.hint(Action::Undo);
                     self.note(format!(
                         "Killed {route}. Its work is saved, and {undo} brings it back"
                     ));

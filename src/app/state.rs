@@ -12,7 +12,8 @@ use super::needs::{self, Need};
 use super::open::{Open, Pane};
 use super::picture::{Framing, Graphics, Picture};
 use super::syntax::{Excerpt, LineColours};
-use super::{Call, Effect};
+use super::theme::Wardrobe;
+use super::{Call, Effect, Keymap, Theme};
 use crate::model::{Problem, RouteId, Spot, TaskId, TaskState, TaskSummary, Timestamp};
 use crate::panes::{Drawn, Target};
 use crate::protocol::screen::LineNumber;
@@ -31,6 +32,8 @@ pub struct App {
     pub now: Timestamp,
     pub connected: bool,
     pub graphics: Graphics,
+    pub keys: Keymap,
+    pub themes: Wardrobe,
     /// In the order of the list. `None` until the supervisor has sent them.
     pub tasks: Option<Vec<TaskSummary>>,
     pub(super) cursor: Option<TaskId>,
@@ -79,6 +82,8 @@ impl App {
             now,
             connected: true,
             graphics: Graphics::HALF_BLOCKS,
+            keys: Keymap::default(),
+            themes: Wardrobe::default(),
             tasks: None,
             cursor: None,
             open: None,
@@ -95,6 +100,10 @@ impl App {
             interest: Interest::default(),
             effects: Vec::new(),
         }
+    }
+
+    pub fn theme(&self) -> &Theme {
+        self.themes.worn()
     }
 
     pub fn open_task(&mut self, task: TaskId) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
@@ -20,7 +21,7 @@ pub static BUILT_IN: LazyLock<File> = LazyLock::new(|| {
 });
 
 /// The fields that have no comment here are those of [`crate::model::Cli`].
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentEntry {
     /// Any program, started again for each round. It takes the place of `program`.

@@ -5,12 +5,14 @@ use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::definitions::AgentEntry;
 use super::gates::{GateEntry, TestsEntry};
 use super::guards::GuardsEntry;
+use super::preferences::{Keys, ThemeChoice};
 use super::prompts::PromptEntry;
 use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
 use super::rubric::RubricEntry;
@@ -20,34 +22,43 @@ use crate::model::{Problem, Strategy};
 /// No settings come near this; a larger file is a mistake.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Content {
     pub strategy: Option<Strategy>,
+    #[schemars(with = "BTreeMap<String, AgentEntry>")]
     pub agents: BTreeMap<String, Spanned<AgentEntry>>,
     pub roles: Roles,
     pub critics: Option<Vec<CriticEntry>>,
     pub worktree: WorktreeEntry,
+    #[schemars(with = "Option<Vec<GateEntry>>")]
     pub gates: Option<Vec<Spanned<GateEntry>>>,
     pub tests: TestsEntry,
     pub guards: GuardsEntry,
     pub prompt: PromptEntry,
     pub rubric: RubricEntry,
     pub alerts: AlertsEntry,
+    #[schemars(with = "Option<ShotsEntry>")]
     pub shots: Option<Spanned<ShotsEntry>>,
     #[serde(rename = "loop")]
     pub fix_loop: LoopEntry,
     pub limits: LimitsEntry,
+    /// The dashboard's colours. Only in your own settings.
+    #[schemars(with = "Option<ThemeChoice>")]
+    pub theme: Option<Spanned<ThemeChoice>>,
+    /// The keys of the dashboard's commands. Only in your own settings.
+    #[schemars(with = "BTreeMap<String, Keys>")]
+    pub keys: BTreeMap<String, Spanned<Keys>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorktreeEntry {
     pub copy: Option<Vec<String>>,
     pub setup: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AlertsEntry {
     pub command: Option<String>,
@@ -66,16 +77,7 @@ pub struct File {
 impl File {
     /// `None` if there is no such file.
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
-        let mut text = String::new();
-        let file = std::fs::File::open(path);
-        match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
-            Ok(size) if size as u64 > MAX_FILE_BYTES => {
-                Err(Problem::usage(format!("{} is larger than 1 MiB", path.display())))
-            }
-            Ok(_) => Self::parse(path, text).map(Some),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(Problem::usage(format!("cannot read {}: {error}", path.display()))),
-        }
+        read_text(path)?.map(|text| Self::parse(path, text)).transpose()
     }
 
     pub fn parse(path: &Path, text: String) -> Result<Self, Problem> {
@@ -99,8 +101,27 @@ impl File {
     }
 
     pub fn problem(&self, at: Range<usize>, what: impl std::fmt::Display) -> Problem {
+        Problem::usage(format!("{}: {what}", self.place(at)))
+    }
+
+    /// As `path:line`.
+    pub fn place(&self, at: Range<usize>) -> String {
         let line = self.text.bytes().take(at.start).filter(|byte| *byte == b'\n').count() + 1;
-        Problem::usage(format!("{}:{line}: {what}", self.path.display()))
+        format!("{}:{line}", self.path.display())
+    }
+}
+
+/// `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>, Problem> {
+    let mut text = String::new();
+    let file = std::fs::File::open(path);
+    match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
+        Ok(size) if size as u64 > MAX_FILE_BYTES => {
+            Err(Problem::usage(format!("{} is larger than 1 MiB", path.display())))
+        }
+        Ok(_) => Ok(Some(text)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Problem::usage(format!("cannot read {}: {error}", path.display()))),
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use humantime_serde::Serde;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -12,19 +13,21 @@ use crate::model::{Gate, Problem, TestRules};
 
 const GATE_TIMEOUT: Duration = Duration::from_mins(10);
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GateEntry {
     pub name: String,
     pub run: String,
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Serde<Duration>>,
     pub required: Option<bool>,
     pub junit: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestsEntry {
+    #[schemars(with = "Option<Vec<String>>")]
     pub paths: Option<Vec<Spanned<String>>>,
     pub red_before_green: Option<bool>,
 }

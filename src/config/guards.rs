@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -15,9 +16,10 @@ const PROTECTED: [&str; 2] = ["/.github/workflows/", "/.gitlab-ci.yml"];
 /// Above the largest lockfiles, and below what makes a clone slow for ever.
 const MAX_FILE_MIB: u32 = 5;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GuardsEntry {
+    #[schemars(with = "Option<Vec<String>>")]
     protected: Option<Spanned<Vec<String>>>,
     max_file_mib: Option<NonZeroU32>,
 }

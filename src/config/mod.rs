@@ -7,6 +7,7 @@ mod file;
 mod gates;
 mod guards;
 mod home;
+mod preferences;
 mod project;
 mod prompts;
 mod proposal;
@@ -17,7 +18,9 @@ mod shot_states;
 mod shots;
 mod survey;
 
+pub use file::closest;
 pub use home::Home;
+pub use preferences::{Binding, Preferences, ThemeChoice, ThemeText, keep_theme};
 pub use project::{Project, Untrusted};
 pub use proposal::{Choices, Proposal};
 pub use survey::{Survey, Surveyed};

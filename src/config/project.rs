@@ -106,7 +106,9 @@ impl Project {
     }
 
     fn repository_file(&self) -> Result<Option<File>, Problem> {
-        File::read(&self.repo.checkout().join(REPOSITORY_FILE))
+        let file = File::read(&self.repo.checkout().join(REPOSITORY_FILE))?;
+        file.iter().try_for_each(|file| file.refuse_preferences(&self.user_file))?;
+        Ok(file)
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ignore::WalkBuilder;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -16,11 +17,14 @@ use crate::workers::prompts::check_template;
 /// Of a template, and of all included files together: they go into every prompt.
 const MAX_BYTES: usize = 200_000;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PromptEntry {
+    #[schemars(with = "Option<String>")]
     builder: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
     critic: Option<Spanned<String>>,
+    #[schemars(with = "Option<Vec<String>>")]
     include: Option<Vec<Spanned<String>>>,
 }
 

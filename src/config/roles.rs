@@ -4,6 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
 use humantime_serde::Serde;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -22,51 +23,61 @@ const DEFAULT_BUILDERS: usize = 3;
 /// Longer than an agent usually reads and thinks before it writes.
 const STALL: Duration = Duration::from_mins(10);
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Roles {
+    #[schemars(with = "Option<Vec<String>>")]
     pub builders: Option<Vec<Spanned<String>>>,
     /// Takes over from a builder that cannot work.
+    #[schemars(with = "Option<String>")]
     pub fallback: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
     pub writer: Option<Spanned<String>>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CriticEntry {
+    #[schemars(with = "String")]
     pub agent: Spanned<String>,
+    #[schemars(with = "Option<String>")]
     pub fallback: Option<Spanned<String>>,
     #[serde(default)]
     pub asks: Question,
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Serde<Duration>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LoopEntry {
     pub rounds: Option<NonZeroU32>,
     pub escalate: Option<Vec<RungEntry>>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RungEntry {
+    #[schemars(with = "String")]
     pub agent: Spanned<String>,
     pub rounds: Option<NonZeroU32>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LimitsEntry {
     pub agents: Option<NonZeroUsize>,
     pub checks: Option<NonZeroUsize>,
+    #[schemars(with = "Option<String>")]
     pub time: Option<Serde<Duration>>,
     pub cost: Option<Dollars>,
+    #[schemars(with = "Option<String>")]
     pub stall: Option<Serde<Duration>>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(with = "f64")]
 pub struct Dollars(Cost);
 
 impl TryFrom<f64> for Dollars {

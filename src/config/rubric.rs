@@ -1,5 +1,6 @@
 //! The `[rubric]` settings.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -9,10 +10,12 @@ use crate::model::{Problem, Rubric};
 /// A critic scores each of them for each screenshot.
 const MAX_CRITERIA: usize = 50;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RubricEntry {
+    #[schemars(with = "Option<Vec<String>>")]
     criteria: Option<Spanned<Vec<String>>>,
+    #[schemars(with = "Option<u32>")]
     minimum: Option<Spanned<u32>>,
 }
 

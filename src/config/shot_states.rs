@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::{PageState, PageStep, RequestStub, StubAnswer};
@@ -9,11 +10,12 @@ use crate::model::{PageState, PageStep, RequestStub, StubAnswer};
 /// The camera allows a step 20 seconds.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "WrittenState")]
+#[schemars(with = "WrittenState")]
 pub struct StateEntry(pub PageState);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WrittenState {
     page: String,
@@ -24,7 +26,7 @@ struct WrittenState {
     steps: Vec<WrittenStep>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WrittenStub {
     url: String,
@@ -34,7 +36,7 @@ struct WrittenStub {
     body: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WrittenStep {
     click: Option<String>,

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use std::time::Duration;
 
 use humantime_serde::Serde;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::settings::Settings;
@@ -17,7 +18,7 @@ const MAX_TAKES: usize = 200;
 const VIEWPORTS: [Viewport; 2] =
     [Viewport { width: 1600, height: 1000 }, Viewport { width: 390, height: 844 }];
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShotsEntry {
     pub serve: Option<String>,
@@ -29,6 +30,7 @@ pub struct ShotsEntry {
     pub full_page: Option<bool>,
     #[serde(default)]
     pub states: Vec<StateEntry>,
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Serde<Duration>>,
     pub required: Option<bool>,
 }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +28,7 @@ pub struct Cli {
 }
 
 /// Its interactive interface.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BuilderMode {
     /// Templates, as are `extra`, `start`, `resume`, `prompt`, and the values of `env` and `files`.
@@ -59,7 +60,7 @@ pub struct BuilderMode {
 }
 
 /// How its window title begins in each state. Status reports outrank these.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Titles {
     pub working: Vec<String>,
@@ -68,7 +69,7 @@ pub struct Titles {
 }
 
 /// JSON lines that pair conversations with their folders.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Index {
     /// A template, with `*` for any name.
@@ -78,7 +79,7 @@ pub struct Index {
 }
 
 /// Its headless run, with the prompt on standard input.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CriticMode {
     /// These arguments leave it no way to write.
@@ -102,7 +103,7 @@ pub struct CriticMode {
 }
 
 /// Figures in JSON documents. Those at several pointers are added up.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Meter {
     /// A template, with `*` for any name. None: a critic's standard output.

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, Rubric, Shots, TestRules};
@@ -51,7 +52,7 @@ pub struct Origin {
     pub uncommitted: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Strategy {
     /// Wait until every route is at rest, then rank the ready ones.

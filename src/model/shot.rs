@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ColourScheme, Finding, PageState};
@@ -12,7 +13,9 @@ use super::{ColourScheme, Finding, PageState};
 /// Larger pictures cost more memory than they are worth.
 const MAX_VIEWPORT_SIDE: u32 = 8192;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String", into = "String")]
 pub struct Viewport {
     pub width: u32,

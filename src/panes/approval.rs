@@ -7,9 +7,9 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, GUTTER, Target, padded, take};
 use super::text::{Text, labelled, line, paragraphs, span, wrap};
 use super::words::offer;
-use crate::app::Theme;
 use crate::app::commands::Action;
 use crate::app::open::Open;
+use crate::app::{App, Theme};
 use crate::config::Untrusted;
 use crate::model::{Agent, Lane, Plan, RouteId, ShotSource, Stage, Strategy, Task, TaskId, count};
 
@@ -23,7 +23,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open) {
     let mut area = padded(area, area.width.saturating_sub(MAX_WIDTH) / 2);
     let width = usize::from(padded(area, GUTTER).width);
     let (rows, ask) =
-        contents(task, open, width, usize::from(area.height).saturating_sub(4), theme);
+        contents(task, open, width, usize::from(area.height).saturating_sub(4), canvas.app);
 
     let spare = usize::from(area.height).saturating_sub(rows.len() + 4);
     take(&mut area, spare / 3);
@@ -42,13 +42,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open) {
 }
 
 /// The text, and the line under it that says what to do.
-fn contents(
-    task: &Task,
-    open: &Open,
-    width: usize,
-    height: usize,
-    theme: &Theme,
-) -> (Vec<Text>, Text) {
+fn contents(task: &Task, open: &Open, width: usize, height: usize, app: &App) -> (Vec<Text>, Text) {
+    let theme = app.theme();
     let heading = |text: &str| Line::from(span(text, theme.accent).bold());
     let spec = task.spec.text.lines().flat_map(|text| {
         let is_heading = text.starts_with('#');
@@ -73,8 +68,8 @@ fn contents(
             said.extend(problem.hint.iter().flat_map(|hint| paragraphs(hint, theme.text, width)));
             rows.splice(..0, said.into_iter().chain([Line::default()]));
             let text =
-                offer(line("It cannot start", theme.bad), Action::Agents, "chooses agents", theme);
-            offer(text, Action::Reread, "reads the settings again", theme)
+                offer(line("It cannot start", theme.bad), Action::Agents, "chooses agents", app);
+            offer(text, Action::Reread, "reads the settings again", app)
         }
         Some(Ok(proposal)) => {
             let mut planned = vec![heading("What will run")];
@@ -90,11 +85,11 @@ fn contents(
             if let Some(file) = &proposal.untrusted {
                 rows.splice(..0, untrusted(file, width, theme));
                 let text = line("The settings are not trusted", theme.warning);
-                offer(text, Action::Trust, "trusts these commands", theme)
+                offer(text, Action::Trust, "trusts these commands", app)
             } else {
                 let starts =
                     format!("approves, and starts {}", count(proposal.plan.lanes.len(), "route"));
-                offer(line("Nothing has run yet", theme.text), Action::Approve, &starts, theme)
+                offer(line("Nothing has run yet", theme.text), Action::Approve, &starts, app)
             }
         }
     };

@@ -6,7 +6,7 @@ use ratatui::style::Stylize;
 use super::canvas::{Canvas, padded, take};
 use super::text::{Text, first_rows, line, span, wrap};
 use super::words::{self, offer};
-use crate::app::Theme;
+use crate::app::App;
 use crate::app::commands::Action;
 use crate::model::{End, Route, Run, Strategy};
 
@@ -16,7 +16,7 @@ const MAX_ROWS_EACH: usize = 3;
 pub fn draw(canvas: &mut Canvas, mut area: Rect, run: &Run) -> Rect {
     let width = usize::from(padded(area, 1).width);
     let fitted = |text: Text| first_rows(wrap(&text, width, 2), MAX_ROWS_EACH, width);
-    let rows: Vec<_> = sentences(run, canvas.theme).into_iter().flat_map(fitted).collect();
+    let rows: Vec<_> = sentences(run, canvas.app).into_iter().flat_map(fitted).collect();
     let banner = take(&mut area, rows.len());
     if let Some(End::Landed { .. }) = run.end {
         canvas.fill(banner, canvas.theme.added_word);
@@ -25,7 +25,8 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, run: &Run) -> Rect {
     area
 }
 
-fn sentences(run: &Run, theme: &Theme) -> Vec<Text> {
+fn sentences(run: &Run, app: &App) -> Vec<Text> {
+    let theme = app.theme();
     match (&run.end, &run.landing) {
         (Some(End::Landed { route, commit, branch }), _) => {
             let text = format!("✓ Landed {route} on {branch} as {}", commit.short());
@@ -33,7 +34,7 @@ fn sentences(run: &Run, theme: &Theme) -> Vec<Text> {
         }
         (Some(End::Closed), _) => {
             let text = line("This task is closed", theme.muted);
-            return vec![offer(text, Action::Undo, "restores the selected route", theme)];
+            return vec![offer(text, Action::Undo, "restores the selected route", app)];
         }
         (None, Some(landing)) => {
             let text = format!("Landing {} on {}…", landing.route, landing.destination.branch());
@@ -41,7 +42,7 @@ fn sentences(run: &Run, theme: &Theme) -> Vec<Text> {
         }
         (None, None) => {}
     }
-    let mut sentences = vec![standing(run, theme)];
+    let mut sentences = vec![standing(run, app)];
     if let Some(refusal) = &run.refusal {
         let mut refusal = refusal.clone();
         refusal.what = format!("Not landed: {}", refusal.what);
@@ -49,26 +50,27 @@ fn sentences(run: &Run, theme: &Theme) -> Vec<Text> {
         // Hints are written for the command line.
         let names_flag = refusal.hint.is_some_and(|hint| hint.contains("--branch"));
         sentences.push(if names_flag {
-            offer(text, Action::Pick, "then Tab names a branch", theme)
+            offer(text, Action::Pick, "then Tab names a branch", app)
         } else {
             text
         });
     }
     if let Some(setup) = &run.baseline.failed_setup {
         let text = format!("▲ The setup fails on the base: {}", setup.last_line());
-        sentences.push(offer(line(text, theme.warning), Action::Logs, "shows its log", theme));
+        sentences.push(offer(line(text, theme.warning), Action::Logs, "shows its log", app));
     }
     // Once a route passes it, mending the gate was evidently part of the task.
     let is_mended = run.routes.iter().any(Route::is_ready);
     if let Some((gate, _)) = run.red_on_base().next().filter(|_| !is_mended) {
         let text =
             line(format!("▲ The {} gate already fails on the base", gate.name), theme.warning);
-        sentences.push(offer(text, Action::Waive, "makes it advisory", theme));
+        sentences.push(offer(text, Action::Waive, "makes it advisory", app));
     }
     sentences
 }
 
-fn standing(run: &Run, theme: &Theme) -> Text {
+fn standing(run: &Run, app: &App) -> Text {
+    let theme = app.theme();
     if let Some(lead) = run.lead() {
         return line(format!("★ {lead}"), theme.leader);
     }
@@ -80,7 +82,7 @@ fn standing(run: &Run, theme: &Theme) -> Text {
     }
     if run.is_at_rest() {
         let text = line("No route is ready", theme.warning);
-        return offer(text, Action::Feedback, "sends feedback", theme);
+        return offer(text, Action::Feedback, "sends feedback", app);
     }
     let busy = run.routes.iter().filter(|route| !route.is_at_rest());
     let busy = busy.map(|route| route.id.to_string()).collect::<Vec<_>>().join(", ");

@@ -53,6 +53,7 @@ pub enum Target {
     Picture,
     /// The body of a screen that has only one.
     Page,
+    Help,
     /// On the compare screen: a tab, the rows, any picture, the diff, a band of it, a listed file.
     View(View),
     Table,
@@ -88,6 +89,14 @@ pub fn take(area: &mut Rect, height: usize) -> Rect {
 /// The area without so many columns on each side.
 pub fn padded(area: Rect, columns: u16) -> Rect {
     Rect { x: area.x + columns, width: area.width.saturating_sub(2 * columns), ..area }
+}
+
+pub fn tinted(tint: Color, theme: &Theme) -> Style {
+    if tint == theme.background { Style::new().bold().underlined() } else { Style::new().bg(tint) }
+}
+
+pub fn inverted(colour: Color, theme: &Theme) -> Style {
+    Style::new().fg(colour).bg(theme.background).reversed()
 }
 
 /// A frame's border and a blank column, on each side.
@@ -126,6 +135,16 @@ impl Canvas<'_> {
 
     pub fn fill(&mut self, area: Rect, colour: Color) {
         self.buffer.set_style(area, Style::new().bg(colour));
+    }
+
+    /// Marks the row that is selected, by a line where the theme has no tint for that.
+    pub fn highlight(&mut self, row: Rect) {
+        self.buffer.set_style(row, tinted(self.theme.selection, self.theme));
+    }
+
+    /// Turns what is drawn there into a label of this colour, which shows without colours too.
+    pub fn invert(&mut self, area: Rect, colour: Color) {
+        self.buffer.set_style(area, inverted(colour, self.theme));
     }
 
     /// Draws a border with titles in its top, and returns the room for text inside it.
@@ -185,7 +204,7 @@ impl Canvas<'_> {
     /// Marks what the search finds among the cells of the area.
     pub fn mark_matches(&mut self, area: Rect) {
         let Some(search) = &self.app.search else { return };
-        let marked = Style::new().fg(self.theme.background).bg(self.theme.leader);
+        let marked = inverted(self.theme.leader, self.theme);
         for row in area.intersection(self.buffer.area).rows() {
             let (mut text, mut starts, mut x) = (String::new(), Vec::new(), row.x);
             while x < row.right() {

@@ -60,7 +60,7 @@ fn header(canvas: &mut Canvas, row: Rect) {
                 Need::Leader(_) => theme.leader,
                 Need::Flagged(_) | Need::NoWinner(_) => theme.warning,
             };
-            let key = span(Action::Attend.key(), theme.accent).bold().into();
+            let key = span(app.keys.hint(Action::Attend), theme.accent).bold().into();
             words::joined([line(format!("▲ {need}"), colour), key], " · ", theme)
         }
     };
@@ -92,26 +92,23 @@ fn hints(app: &App, theme: &Theme, width: usize) -> Text {
     let scope = app.scope();
     let hint = |action: Action| {
         let command = commands::within(scope).find(|command| command.action == action)?;
-        let keys = match action {
-            Action::Right => format!("{}{}", Action::Left.key(), action.key()),
-            Action::Down => format!("{}{}", Action::Up.key(), action.key()),
-            Action::Look(Look::Closer) => {
-                format!("{}{}", action.key(), Action::Look(Look::Further).key())
-            }
-            Action::Look(Look::PanRight | Look::NextFile) => {
-                format!("{}{}", Action::Look(Look::PanLeft).key(), action.key())
-            }
-            _ => action.key().into(),
+        let opposite = match action {
+            Action::Right => [Action::Left, action],
+            Action::Down => [Action::Up, action],
+            Action::Look(Look::Closer) => [action, Action::Look(Look::Further)],
+            Action::Look(Look::PanRight) => [Action::Look(Look::PanLeft), action],
+            Action::Look(Look::NextFile) => [Action::Look(Look::PreviousFile), action],
+            _ => [action; 2],
         };
+        let keys = app.keys.pair(opposite)?;
         let word =
             if scope == Scope::LIST && action == Action::Down { "task" } else { command.word };
         Some(Line::from(words::hint(&keys, word, theme).to_vec()))
     };
     if let Some(open) = app.open.as_ref().filter(|open| open.typing) {
-        let label = span(format!(" TYPING TO {} ", open.selected), theme.background);
+        let label = span(format!(" TYPING TO {} ", open.selected), theme.leader);
         let rest = line("every other key goes to its terminal", theme.muted);
-        let parts =
-            [Some(label.bg(theme.leader).bold().into()), hint(Action::StopTyping), Some(rest)];
+        let parts = [Some(label.reversed().bold().into()), hint(Action::StopTyping), Some(rest)];
         return words::joined(parts.into_iter().flatten(), "  ", theme);
     }
     let help = hint(Action::Help).unwrap_or_default();

@@ -17,8 +17,11 @@ const MAX_NAME_WIDTH: usize = 24;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run) {
     let (theme, window) = (canvas.theme, canvas.buffer.area);
-    let subjects: Vec<_> =
-        run.routes.iter().map(|route| Subject { open, run, route, theme }).collect();
+    let subjects: Vec<_> = run
+        .routes
+        .iter()
+        .map(|route| Subject { open, run, route, app: canvas.app, theme })
+        .collect();
     let Some(subject) = subjects.iter().copied().find(|s| s.is_selected()) else { return };
     let listed = if open.zoomed { &[][..] } else { &subjects };
     let table_rows =
@@ -89,7 +92,7 @@ fn table(canvas: &mut Canvas, mut area: Rect, subjects: &[Subject]) {
     let skipped = (selected + 1).saturating_sub(area.height.into());
     for ((subject, cells), row) in subjects.iter().zip(rows).skip(skipped).zip(area.rows()) {
         if subject.is_selected() {
-            canvas.fill(row, theme.selection);
+            canvas.highlight(row);
         }
         canvas.line(row, &text(if subject.is_selected() { "▌ " } else { "  " }, cells));
         canvas.clickable(row, Target::Route(subject.route.id));

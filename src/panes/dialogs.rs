@@ -1,28 +1,28 @@
-//! Dialogs: the box that they share, prompts, the palette and help.
+//! Dialogs: the box that they share, and prompts.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Rect};
 use ratatui::style::{Color, Modifier, Style, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
-use super::canvas::{Canvas, GUTTER, padded, take};
-use super::text::{Text, cell, line, span, wrap};
-use super::{confirm, words};
-use crate::app::commands::{self, Command};
-use crate::app::layer::{Field, Layer, Palette, Prompt, Purpose};
+use super::canvas::{Canvas, GUTTER, take};
+use super::text::{line, span, wrap};
+use super::{confirm, help, palette, words};
+use crate::app::layer::{Field, Layer, Prompt, Purpose};
 
 const WIDTH: u16 = 80;
 const EDITOR_ROWS: usize = 8;
-const PALETTE_ROWS: usize = 12;
-const KEYS_WIDTH: usize = 10;
 
 pub fn draw(canvas: &mut Canvas, layer: &Layer) {
-    fade(canvas);
+    // A theme is judged by the screen behind the palette.
+    if !canvas.app.themes.is_trying_on() {
+        fade(canvas);
+    }
     match layer {
         Layer::Prompt(asked) => prompt(canvas, asked),
         Layer::Confirm(form) => confirm::draw(canvas, form),
-        Layer::Palette(state) => palette(canvas, state),
-        Layer::Help => help(canvas),
+        Layer::Palette(state) => palette::draw(canvas, state),
+        Layer::Help { top } => help::draw(canvas, *top),
         Layer::Compare | Layer::Pager(_) | Layer::Stats { .. } => {}
     }
 }
@@ -39,6 +39,9 @@ fn fade(canvas: &mut Canvas) {
     };
     for cell in &mut canvas.buffer.content {
         (cell.fg, cell.bg) = (faded(cell.fg, theme.border), faded(cell.bg, theme.background));
+        if theme.background == Color::Reset {
+            cell.modifier = Modifier::DIM;
+        }
     }
 }
 
@@ -49,13 +52,22 @@ pub fn text_width(canvas: &Canvas) -> usize {
 
 /// Opens a box for so many rows, with keys on its lower border, and returns those rows.
 pub fn open(canvas: &mut Canvas, title: &str, rows: usize, keys: &[(&str, &str)]) -> Rect {
+    open_sized(canvas, title, (WIDTH, rows), keys)
+}
+
+pub fn open_sized(
+    canvas: &mut Canvas,
+    title: &str,
+    (width, rows): (u16, usize),
+    keys: &[(&str, &str)],
+) -> Rect {
     let (theme, mut window) = (canvas.theme, canvas.buffer.area);
     let spare = usize::from(window.height).saturating_sub(rows + 2);
     // A blank row above and below, where there is room.
     let margin = usize::from(spare >= 2);
     take(&mut window, (spare - 2 * margin) * 2 / 5);
     let area = take(&mut window, rows + 2 + 2 * margin);
-    let area = area.centered_horizontally(Constraint::Length(WIDTH));
+    let area = area.centered_horizontally(Constraint::Length(width));
     Clear.render(area, canvas.buffer);
     canvas.buffer.set_style(area, Style::new().fg(theme.text).bg(theme.dialog));
     let mut inside =
@@ -113,39 +125,4 @@ fn prompt(canvas: &mut Canvas, prompt: &Prompt) {
     let mut inside = open(canvas, &title, rows + problem.len(), &keys);
     field(canvas, take(&mut inside, rows), &prompt.field, !prompt.sent, placeholder);
     canvas.lines(inside, &problem);
-}
-
-fn command_row(canvas: &Canvas, command: &Command) -> Text {
-    let mut row = Line::from(cell(span(command.label(), canvas.theme.accent).bold(), KEYS_WIDTH));
-    row.push_span(span(command.about, canvas.theme.text));
-    row
-}
-
-fn palette(canvas: &mut Canvas, palette: &Palette) {
-    let offered = commands::matching(&palette.query.text(), canvas.app.scope());
-    let keys = [("↑↓", "choose"), ("Enter", "run"), ("Esc", "leave")];
-    let mut inside = open(canvas, "Commands", 2 + PALETTE_ROWS, &keys);
-    field(canvas, take(&mut inside, 1), &palette.query, true, "Type to find a command");
-    take(&mut inside, 1);
-    if offered.is_empty() {
-        canvas.line(inside, &line("No command matches", canvas.theme.muted));
-    }
-    let skipped = (palette.selected + 1).saturating_sub(inside.height.into());
-    for ((at, command), row) in offered.into_iter().enumerate().skip(skipped).zip(inside.rows()) {
-        if at == palette.selected {
-            canvas.fill(row, canvas.theme.selection);
-        }
-        canvas.line(padded(row, 1), &command_row(canvas, command));
-    }
-}
-
-fn help(canvas: &mut Canvas) {
-    let rows: Vec<_> =
-        commands::within(canvas.app.scope()).map(|c| command_row(canvas, c)).collect();
-    let height = rows.len().div_ceil(2);
-    let inside = open(canvas, "Keys", height, &[("Esc", "leave")]);
-    let halves = Layout::horizontal([Constraint::Fill(1); 2]).split(inside);
-    for (half, rows) in halves.iter().zip(rows.chunks(height.max(1))) {
-        canvas.lines(*half, rows);
-    }
 }

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Region, Target, last_top, take};
+use super::canvas::{Canvas, Region, Target, last_top, take, tinted};
 use super::route::Subject;
 use super::text::{Text, first_rows, line, span, wrap};
 use super::words;
@@ -130,7 +130,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, subject: Subject) {
         paint(canvas, cells, row, false);
         if subject.is_selected() && open.cited_row == Some(top + place) {
             let gutter = Rect { width: GUTTER as u16, height: 1, ..cells }.intersection(cells);
-            canvas.buffer.set_style(gutter, Style::new().fg(theme.background).bg(theme.leader));
+            canvas.invert(gutter, theme.leader);
         }
     }
     canvas.scrollable(Region { area, target, top, reach: 0..=last });
@@ -209,6 +209,11 @@ fn code(
     for (at, character) in line.text.char_indices().take(most) {
         let token = colours.and_then(|c| c.tokens.iter().find(|(range, _)| range.contains(&at)));
         let mut style = Style::new().fg(match token.map(|(_, token)| token) {
+            // With no tint behind it, a changed line is told by its own colour.
+            _ if line.kind == LineKind::Added && theme.added_line == theme.background => theme.good,
+            _ if line.kind == LineKind::Removed && theme.removed_line == theme.background => {
+                theme.bad
+            }
             None => theme.text,
             Some(Token::Comment) => theme.comment,
             Some(Token::String) => theme.string,
@@ -219,7 +224,8 @@ fn code(
         });
         if colours.is_some_and(|colours| colours.changed.iter().any(|range| range.contains(&at))) {
             let is_added = line.kind == LineKind::Added;
-            style = style.bg(if is_added { theme.added_word } else { theme.removed_word });
+            let tint = if is_added { theme.added_word } else { theme.removed_word };
+            style = style.patch(tinted(tint, theme));
         }
         match spans.last_mut() {
             Some(last) if last.style == style => last.content.to_mut().push(character),

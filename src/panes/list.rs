@@ -7,8 +7,8 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, Target, padded, take};
 use super::text::{Text, cell, line, span};
 use super::words;
-use crate::app::Theme;
 use crate::app::commands::Action;
+use crate::app::{App, Theme};
 use crate::model::{RouteId, TaskState, TaskSummary};
 
 /// A wider list would part a title from its routes.
@@ -26,7 +26,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let (app, theme) = (canvas.app, canvas.theme);
     let Some(tasks) = &app.tasks else { return };
     let Some(current) = tasks.get(app.list_position()) else {
-        return canvas.centred(area, &welcome(theme));
+        return canvas.centred(area, &welcome(app));
     };
     let group = |task: &TaskSummary| match task.state {
         TaskState::Inbox => "Inbox",
@@ -55,7 +55,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             }
             Row::Task(task) => {
                 if task.id == current.id {
-                    canvas.fill(cells, theme.selection);
+                    canvas.highlight(cells);
                     canvas.line(cells, &line("▌", theme.accent));
                 }
                 canvas.line(padded(cells, 2), &task_row(task, padded(cells, 2).width, theme));
@@ -98,14 +98,15 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
     cells.into_iter().flatten().collect()
 }
 
-fn welcome(theme: &Theme) -> Vec<Text> {
+fn welcome(app: &App) -> Vec<Text> {
+    let theme = app.theme();
     vec![
         span("No tasks yet", theme.strong).bold().into(),
         Line::default(),
         line("Say what should change. Several agents try it at once,", theme.text),
         line("and you pick the winner on the evidence.", theme.text),
         Line::default(),
-        Line::from(words::hint(Action::NewTask.key(), "writes a task", theme).to_vec()),
+        Line::from(words::hint(&app.keys.hint(Action::NewTask), "writes a task", theme).to_vec()),
         Line::default(),
         line("`photofinish demo` shows a whole task, with no key and no network.", theme.muted),
     ]

@@ -15,8 +15,10 @@ mod detail;
 mod dialogs;
 mod diff;
 mod gates;
+mod help;
 mod list;
 mod pager;
+mod palette;
 mod route;
 mod shot;
 mod stats;
@@ -32,11 +34,11 @@ use canvas::Canvas;
 pub use canvas::{Drawn, Region, Target};
 pub use diff::{Row as DiffRow, rows as diff_rows};
 
+use crate::app::App;
 use crate::app::layer::{Layer, Purpose};
-use crate::app::{App, Theme};
 
-pub fn draw(app: &App, theme: &Theme, buffer: &mut Buffer) -> Drawn {
-    let window = buffer.area;
+pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
+    let (theme, window) = (app.theme(), buffer.area);
     buffer.set_style(window, Style::new().fg(theme.text).bg(theme.background));
     // A search is typed in the footer, and covers nothing.
     let dialog = app.layers.last().filter(|layer| match layer {
@@ -70,5 +72,6 @@ pub fn draw(app: &App, theme: &Theme, buffer: &mut Buffer) -> Drawn {
     if let Some(layer) = dialog {
         dialogs::draw(&mut canvas, layer);
     }
+    app.themes.depth.reduce(canvas.buffer);
     canvas.drawn
 }

@@ -31,12 +31,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, pager: &Pager) {
         Content::TestChanges(route, tree) => {
             let title = strong(&format!("What {route} changed in the tests"));
             let key = Line::from(
-                words::hint(Action::Accept.key(), "accepts this content", theme).to_vec(),
+                words::hint(&canvas.app.keys.hint(Action::Accept), "accepts this content", theme)
+                    .to_vec(),
             );
             let inside = canvas.frame(area, theme.accent, title, key);
             let rows = open
                 .run()
-                .map(|run| testing::changes(run, *route, tree, inside.width.into(), theme));
+                .map(|run| testing::changes(run, *route, tree, inside.width.into(), canvas.app));
             sheet(canvas, inside, pager.top, &rows.unwrap_or_default());
         }
         Content::Matrix => {

@@ -7,8 +7,8 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, Target};
 use super::text::{Text, first_rows, line, span, wrap};
 use super::{critic, diff, gates, shot, terminal, words};
-use crate::app::Theme;
 use crate::app::open::{Open, Pane};
+use crate::app::{App, Theme};
 use crate::model::{Route, Run};
 
 const MAX_REASON_ROWS: usize = 3;
@@ -18,6 +18,7 @@ pub struct Subject<'a> {
     pub open: &'a Open,
     pub run: &'a Run,
     pub route: &'a Route,
+    pub app: &'a App,
     pub theme: &'a Theme,
 }
 
@@ -60,8 +61,8 @@ impl Subject<'_> {
     /// The pane's name, which stands out while it has the focus.
     pub fn label(self, pane: Pane) -> Text {
         if self.is_selected() && self.open.pane == pane {
-            let label = span(format!(" {} ", pane.name()), self.theme.background);
-            Line::from(label.bg(self.border()).bold())
+            let label = span(format!(" {} ", pane.name()), self.border());
+            Line::from(label.reversed().bold())
         } else {
             line(pane.name(), self.theme.muted)
         }

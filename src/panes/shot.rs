@@ -58,7 +58,7 @@ pub fn verdict(subject: Subject) -> Text {
 }
 
 pub fn summary(subject: Subject) -> Text {
-    let Subject { open, run, route, theme } = subject;
+    let Subject { open, run, route, theme, .. } = subject;
     let shown = route.evidence.as_ref().zip(open.shown_scene());
     let Some((evidence, scene)) = shown else { return verdict(subject) };
     let Some(shot) = scene.shot(&evidence.measures) else { return verdict(subject) };
@@ -176,6 +176,7 @@ impl<'a> View<'a> {
             marks,
             pan: self.open.pan,
             stale: self.stale,
+            background: self.theme.backdrop,
         }
     }
 }

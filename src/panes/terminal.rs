@@ -4,7 +4,7 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, Region, Target};
+use super::canvas::{Canvas, Region, Target, inverted};
 use super::route::Subject;
 use super::text::{Text, line};
 use crate::app::Theme;
@@ -64,7 +64,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, subject: Subject) {
         for point in area.positions() {
             let number = LineNumber((first + offset) as u64 + u64::from(point.y - area.y));
             if selected.contains(&(number, point.x - area.x)) {
-                canvas.buffer[point].set_fg(theme.background).set_bg(theme.accent);
+                canvas.buffer[point].set_style(inverted(theme.accent, theme));
             }
         }
     }

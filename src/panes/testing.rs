@@ -6,8 +6,8 @@ use ratatui::text::Line;
 use super::route::Subject;
 use super::text::{Text, cell, line, span, wrap};
 use super::words::offer;
-use crate::app::Theme;
 use crate::app::commands::Action;
+use crate::app::{App, Theme};
 use crate::model::{Crossed, Few, OnBase, RouteId, Run, TestChange, TreeId, count};
 
 /// Of a list, in a column. A pane of its own shows all that the task keeps.
@@ -41,7 +41,7 @@ pub fn standing(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         }));
         if awaits && run.end.is_none() {
             let changes = line(format!("  {}", count(doubts.changes.total, "change")), theme.muted);
-            rows.push(offer(changes, Action::Accept, "shows old beside new", theme));
+            rows.push(offer(changes, Action::Accept, "shows old beside new", subject.app));
         }
     }
     if let Some(tests) = route.new_tests() {
@@ -58,7 +58,8 @@ pub fn standing(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
 }
 
 /// Old beside new, for as long as the route still has `tree`.
-pub fn changes(run: &Run, id: RouteId, tree: &TreeId, width: usize, theme: &Theme) -> Vec<Text> {
+pub fn changes(run: &Run, id: RouteId, tree: &TreeId, width: usize, app: &App) -> Vec<Text> {
+    let theme = app.theme();
     let route = run.route(id).filter(|route| route.tree() == Some(tree));
     let Some(doubts) = route.and_then(|route| run.test_doubts(route)) else {
         return vec![line(format!("{id} has changed since this was opened"), theme.warning)];
@@ -71,7 +72,7 @@ pub fn changes(run: &Run, id: RouteId, tree: &TreeId, width: usize, theme: &Them
             line("Accepting covers those too", theme.warning),
             Action::Logs,
             "on the route lists all",
-            theme,
+            app,
         ));
     }
     rows

@@ -6,8 +6,8 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::text::{Text, line, span};
-use crate::app::Theme;
 use crate::app::commands::Action;
+use crate::app::{App, Theme};
 use crate::model::{
     CheckStep, DiffStat, MeasureStep, Phase, Problem, Route, RouteState, Run, TaskState, Usage,
     Verdict, clock, count, one_line,
@@ -153,9 +153,9 @@ pub fn hint(key: &str, what: &str, theme: &Theme) -> [Span<'static>; 2] {
 }
 
 /// The text, then the key that answers it.
-pub fn offer(mut text: Text, action: Action, what: &str, theme: &Theme) -> Text {
-    text.push_span(span(" · ", theme.muted));
-    text.extend(hint(action.key(), what, theme));
+pub fn offer(mut text: Text, action: Action, what: &str, app: &App) -> Text {
+    text.push_span(span(" · ", app.theme().muted));
+    text.extend(hint(&app.keys.hint(action), what, app.theme()));
     text
 }
 

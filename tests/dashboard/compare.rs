@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use image::{Rgb, RgbImage};
+use photofinish::app::Answer;
 use photofinish::app::compare::{Fetch, Fetched, Plates};
-use photofinish::app::{Answer, Theme};
 use photofinish::model::*;
 use ratatui::style::Color;
 use terminput::{MouseButton, MouseEventKind};
@@ -17,7 +17,7 @@ use crate::story::{self, Story, TASK, id};
 const RED: [u8; 3] = [255, 0, 0];
 
 /// Every route's page is the base's, but for one red pixel in the middle of the address.
-pub fn fetch(wanted: Fetch, theme: &Theme) -> Fetched {
+pub fn fetch(wanted: Fetch) -> Fetched {
     static PAGES: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
         let mut changed: RgbImage = image::load_from_memory(&page()).unwrap().into_rgb8();
         changed.put_pixel(60, 510, Rgb(RED));
@@ -48,9 +48,7 @@ pub fn fetch(wanted: Fetch, theme: &Theme) -> Fetched {
             let plates = Plates::decode(&Vec::from_iter(files.iter().enumerate().map(png)));
             Fetched::Plates(files, plates.map(Arc::new).map_err(Problem::from))
         }
-        Fetch::Lineup(lineup) => {
-            Fetched::Lineup(lineup.clone(), Ok(lineup.develop(theme).unwrap()))
-        }
+        Fetch::Lineup(lineup) => Fetched::Lineup(lineup.clone(), Ok(lineup.develop().unwrap())),
     }
 }
 
@@ -133,15 +131,4 @@ fn the_mouse_opens_a_view_and_a_file_of_another_route() {
         rig.mouse(MouseEventKind::Down(MouseButton::Left), rig.find(text));
     }
     rig.find("− base  + 3b codex");
-}
-
-#[test]
-fn every_view_s_help_fits_a_small_window() {
-    for keys in ["", "c", "c\t\t"] {
-        let mut rig = Rig::on(SMALL, &Story::decided());
-        rig.press(keys).press("?");
-        for command in photofinish::app::commands::within(rig.app.scope()) {
-            rig.find(command.about);
-        }
-    }
 }

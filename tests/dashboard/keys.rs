@@ -1,6 +1,5 @@
 //! What keys and the mouse do, and what the dashboard asks of the supervisor for them.
 
-use photofinish::app::commands::COMMANDS;
 use photofinish::app::{Answer, Call};
 use photofinish::client::Update;
 use photofinish::config::Untrusted;
@@ -135,7 +134,7 @@ fn a_terminal_is_scrolled_searched_and_copied() {
         rig.lacks("scrolled back");
 
         let (x, y) = rig.press("/ne 17.\r").find("line 17.");
-        assert_eq!(rig.cells[(x + 2, y)].bg, rig.theme.leader);
+        assert_eq!(rig.cells[(x + 2, y)].fg, rig.theme.leader);
         rig.mouse(MouseEventKind::Down(MouseButton::Left), (x + 5, y));
         rig.mouse(MouseEventKind::Drag(MouseButton::Left), (x + 3, y + 1));
         rig.mouse(MouseEventKind::Up(MouseButton::Left), (x + 3, y + 1));
@@ -180,14 +179,6 @@ fn no_text_becomes_a_control_code() {
     for keys in ["", "c", "f"] {
         rig.press(keys).input(Input::Paste(CODES.into()));
         assert!(!rig.cells.content.iter().any(|cell| cell.symbol().contains(char::is_control)));
-    }
-}
-
-#[test]
-fn the_manual_names_every_key() {
-    let manual = include_str!("../../docs/dashboard.md");
-    for key in COMMANDS.iter().map(|command| command.keys[0]) {
-        assert!(manual.contains(&format!("`{key}`")), "docs/dashboard.md lacks {key}");
     }
 }
 

@@ -49,9 +49,10 @@ pub fn page() -> Vec<u8> {
 
 impl Rig {
     pub fn new((width, height): (u16, u16)) -> Self {
+        let app = App::new("site".into(), Timestamp(252_000));
         Self {
-            app: App::new("site".into(), Timestamp(252_000)),
-            theme: Theme::built_in().unwrap(),
+            theme: app.theme().clone(),
+            app,
 
             cells: Buffer::empty(Rect::new(0, 0, width, height)),
             terminals: Vec::new(),
@@ -128,7 +129,7 @@ impl Rig {
                 self.app.update(Update::Screen(route, screen));
             }
             self.cells.reset();
-            let drawn = panes::draw(&self.app, &self.theme, &mut self.cells);
+            let drawn = panes::draw(&self.app, &mut self.cells);
             self.app.shown(drawn);
             let effects = self.app.take_effects();
             if effects.is_empty() {
@@ -151,13 +152,11 @@ impl Rig {
             Effect::Copy(text) => return self.copied.push(text),
             Effect::Alert(text) => return self.alerts.push(text),
             Effect::Visit(visit) => return self.visits.push(visit),
-            Effect::Call(Call::Fetch(wanted)) => {
-                Answer::Fetched(crate::compare::fetch(wanted, &self.theme))
-            }
+            Effect::Call(Call::Fetch(wanted)) => Answer::Fetched(crate::compare::fetch(wanted)),
             Effect::Quit => panic!("the dashboard quit"),
             Effect::Call(Call::Picture(framing)) => {
                 static PAGE: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(page);
-                let picture = framing.develop(&PAGE, &self.theme).unwrap();
+                let picture = framing.develop(&PAGE).unwrap();
                 Answer::Picture(framing, Ok(picture))
             }
             Effect::Call(Call::Colour(excerpt)) => {

@@ -2,7 +2,6 @@
 
 use terminput::{KeyCode, KeyModifiers};
 
-use crate::app::commands;
 use crate::app::layer::{Blank, Confirm, Field, Layer, Prompt, Purpose};
 use crate::app::{App, Call, Search};
 use crate::model::{Graft, Order, Pick, Problem, Spec};
@@ -27,7 +26,11 @@ impl App {
         };
         let Some(mut layer) = self.layers.pop() else { return };
         match (&mut layer, key) {
-            (Layer::Help, _) | (_, Some(KeyCode::Esc)) => return self.dismiss(layer),
+            (_, Some(KeyCode::Esc)) => return self.dismiss(layer),
+            (Layer::Help { top }, _) => match self.scrolled_help(*top, input) {
+                Some(scrolled) => *top = scrolled,
+                None => return,
+            },
             (Layer::Prompt(prompt), _) if prompt.sent => {}
             (Layer::Prompt(prompt), Some(KeyCode::Enter)) => {
                 if self.submit(prompt) {
@@ -50,26 +53,19 @@ impl App {
                 Some(Blank::Branch) => confirm.branch.edit(input),
                 None => {}
             },
-            (Layer::Palette(palette), _) => {
-                let offered = commands::matching(&palette.query.text(), self.scope());
-                match (key, offered.get(palette.selected)) {
-                    (Some(KeyCode::Enter), Some(command)) => return self.act(command.action),
-                    (Some(KeyCode::Up), _) => palette.selected = palette.selected.saturating_sub(1),
-                    (Some(KeyCode::Down | KeyCode::Tab), Some(_)) => {
-                        palette.selected = (palette.selected + 1) % offered.len();
-                    }
-                    _ => {
-                        palette.query.edit(input);
-                        palette.selected = 0;
-                    }
+            (Layer::Palette(palette), Some(KeyCode::Enter)) => {
+                if let Some(offer) = palette.selected_offer(self) {
+                    return self.take_offer(offer);
                 }
             }
+            (Layer::Palette(palette), _) => self.browse_palette(palette, key, input),
             (Layer::Compare | Layer::Pager(_) | Layer::Stats { .. }, _) => {}
         }
         self.layers.push(layer);
     }
 
     fn dismiss(&mut self, layer: Layer) {
+        self.dress(|themes| themes.try_on(None));
         if let Layer::Prompt(prompt) = layer
             && matches!(
                 prompt.purpose,

@@ -1,5 +1,6 @@
 //! Turns a person's input into actions, and actions into changes and effects.
 
+mod choosing;
 mod comparing;
 mod dialogs;
 mod mouse;
@@ -11,8 +12,8 @@ mod visiting;
 
 use terminput::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
-use super::commands::{self, Action, Scope};
-use super::layer::{Field, Layer, Palette, Purpose};
+use super::commands::{Action, Scope};
+use super::layer::{Field, Layer, Purpose};
 use super::open::Pane;
 use super::{App, Effect};
 use crate::protocol::Notice;
@@ -28,7 +29,7 @@ impl App {
                 return;
             }
             self.toast = None;
-            let quits = commands::bound(key, self.scope()) == Some(Action::Quit);
+            let quits = self.keys.bound(key, self.scope()) == Some(Action::Quit);
             if let Some(open) = &mut self.open {
                 (open.selection, open.cited_row) = (None, None);
                 if let Some(keys) = open.approval.typed_ahead.as_mut().filter(|_| !quits) {
@@ -48,7 +49,7 @@ impl App {
                 self.input(Input::Key(KeyEvent { modifiers, ..key }));
             }
             Input::Key(key) => {
-                if let Some(action) = commands::bound(as_command(key), self.scope()) {
+                if let Some(action) = self.keys.bound(as_command(key), self.scope()) {
                     self.act(action);
                 }
             }
@@ -59,7 +60,7 @@ impl App {
     fn type_to_agent(&mut self, input: Input) {
         let Some(open) = &mut self.open else { return };
         match input {
-            Input::Key(key) if commands::bound(key, Scope::TYPING).is_some() => {
+            Input::Key(key) if self.keys.bound(key, Scope::TYPING).is_some() => {
                 return self.set_typing(false);
             }
             Input::Key(_) | Input::Paste(_) => {
@@ -128,11 +129,9 @@ impl App {
             Action::Reread => self.propose(None),
             Action::NewTask => self.prompt(Purpose::NewTask, Field::page()),
             Action::Back => self.back(),
-            Action::Help => self.layers.push(Layer::Help),
-            Action::Palette => {
-                let palette = Palette { query: Field::line(""), selected: 0 };
-                self.layers.push(Layer::Palette(Box::new(palette)));
-            }
+            Action::Help => self.layers.push(Layer::Help { top: 0 }),
+            Action::Palette => self.open_palette(),
+            Action::Themes => self.choose_theme(),
             Action::Quit if self.warn_of_comments() => {}
             Action::Quit => self.effects.push(Effect::Quit),
         }

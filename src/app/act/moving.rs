@@ -58,7 +58,7 @@ impl App {
         }
         let problem = Problem::new(format!("the agent of {} is not running", route.id));
         self.complain(match run.end {
-            None => problem.hint(format!("{} sends it feedback", Action::Feedback.key())),
+            None => problem.hint(format!("{} sends it feedback", self.keys.hint(Action::Feedback))),
             Some(_) => problem,
         });
     }

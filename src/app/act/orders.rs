@@ -140,7 +140,7 @@ impl App {
             return self.note("There is no plan to approve");
         };
         if untrusted.is_some() {
-            let hint = format!("read its commands, then press {}", Action::Trust.key());
+            let hint = format!("read its commands, then press {}", self.keys.hint(Action::Trust));
             return self.complain(Problem::new("the settings file is not trusted").hint(hint));
         }
         let Some(open) = &mut self.open else { return };

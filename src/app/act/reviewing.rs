@@ -111,7 +111,7 @@ impl App {
     pub(super) fn warn_of_comments(&mut self) -> bool {
         let Some(route) = self.comments.keys().next().map(|spot| spot.route) else { return false };
         let unsent = count(self.comments_on(route).count(), "unsent comment");
-        let (send, quit) = (Action::Feedback.key(), Action::Quit.key());
+        let (send, quit) = (self.keys.hint(Action::Feedback), self.keys.hint(Action::Quit));
         self.note(format!("{route} has {unsent}: {send} sends, and {quit} again detaches"));
         !std::mem::replace(&mut self.warned_of_comments, true)
     }

@@ -11,7 +11,7 @@ impl App {
         let Some(place) = &route.place else {
             let problem = Problem::new(format!("{} has no worktree", route.id));
             return self.complain(match route.is_over() {
-                true => problem.hint(format!("{} brings it back", Action::Undo.key())),
+                true => problem.hint(format!("{} brings it back", self.keys.hint(Action::Undo))),
                 false => problem,
             });
         };

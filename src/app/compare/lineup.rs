@@ -9,9 +9,7 @@ use ratatui::style::Color;
 use ratatui_image::protocol::Protocol;
 
 use super::Aim;
-use crate::app::Theme;
 use crate::app::picture::{Graphics, content, encode, mark};
-use crate::app::theme::rgb;
 use crate::model::{Area, changed_regions};
 
 /// The base's page, then that of each column in view.
@@ -52,18 +50,20 @@ pub struct Lineup {
     pub graphics: Graphics,
     /// For each page.
     pub marks: Vec<Vec<Mark>>,
+    pub background: [u8; 3],
 }
 
 impl PartialEq for Lineup {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.plates, &other.plates)
+            && self.background == other.background
             && (self.aim, self.graphics, &self.marks) == (other.aim, other.graphics, &other.marks)
     }
 }
 
 impl Lineup {
-    pub fn develop(&self, theme: &Theme) -> Result<Vec<Option<Protocol>>> {
-        let background = Rgb(rgb(theme.background));
+    pub fn develop(&self) -> Result<Vec<Option<Protocol>>> {
+        let background = Rgb(self.background);
         let pages = self.plates.pages.iter().zip(&self.marks);
         let develop =
             |page, marks| encode(&self.part(page, marks, background), self.graphics, background);

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::visits::browse;
 use crate::app::compare::{Fetch, Fetched, PlateFiles, Plates};
-use crate::app::{Answer, Call, Theme};
+use crate::app::{Answer, Call};
 use crate::client::Client;
-use crate::config::Project;
+use crate::config::{Project, keep_theme};
 use crate::model::{Problem, plain};
 use crate::report;
 
@@ -17,12 +17,11 @@ const MAX_LINE_CHARS: usize = 1000;
 pub struct Caller {
     pub client: Client,
     pub project: Arc<Project>,
-    pub theme: Arc<Theme>,
 }
 
 impl Caller {
     pub async fn perform(self, call: Call) -> Answer {
-        let Self { client, project, theme } = self;
+        let Self { client, project } = self;
         match call {
             Call::Add(spec) => Answer::Added(client.add(spec).await.map(|task| task.id)),
             Call::Order(task, order, environment) => {
@@ -63,12 +62,12 @@ impl Caller {
             Call::Picture(framing) => {
                 let asked = framing.clone();
                 let picture = match client.file(framing.file.clone()).await {
-                    Ok(png) => aside(move || asked.develop(&png, &theme)).await,
+                    Ok(png) => aside(move || asked.develop(&png)).await,
                     Err(problem) => Err(problem),
                 };
                 Answer::Picture(framing, picture)
             }
-            Call::Fetch(wanted) => Answer::Fetched(fetch(&client, wanted, theme).await),
+            Call::Fetch(wanted) => Answer::Fetched(fetch(&client, wanted).await),
             Call::Browse(address) => Answer::Browsed(browse(address.as_ref(), &project.env).await),
             Call::Report(task) => {
                 let file = project.home.report(task);
@@ -80,6 +79,9 @@ impl Caller {
                 )
             }
             Call::Stats => Answer::Stats(client.stats().await),
+            Call::KeepTheme(choice) => {
+                Answer::Kept(aside(move || keep_theme(&project.user_file, &choice)).await)
+            }
             Call::Colour(excerpt) => {
                 let asked = excerpt.clone();
                 Answer::Coloured(
@@ -91,7 +93,7 @@ impl Caller {
     }
 }
 
-async fn fetch(client: &Client, wanted: Fetch, theme: Arc<Theme>) -> Fetched {
+async fn fetch(client: &Client, wanted: Fetch) -> Fetched {
     match wanted {
         Fetch::Survey(key) => {
             let survey = client.survey(key.0).await;
@@ -103,7 +105,7 @@ async fn fetch(client: &Client, wanted: Fetch, theme: Arc<Theme>) -> Fetched {
         }
         Fetch::Plates(files) => Fetched::Plates(files.clone(), plates(client, files).await),
         Fetch::Lineup(lineup) => {
-            Fetched::Lineup(lineup.clone(), aside(move || lineup.develop(&theme)).await)
+            Fetched::Lineup(lineup.clone(), aside(move || lineup.develop()).await)
         }
     }
 }

@@ -10,12 +10,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use super::background;
 use super::calls::Caller;
 use super::graphics::Probe;
 use super::keyboard::{Heard, Keyboard};
 use super::tty::Tty;
 use super::visits;
-use crate::app::{Answer, App, Effect, Opening, Theme};
+use crate::app::{Answer, App, Effect, Opening, Taste};
 use crate::client::{self, Client, Update, Updates};
 use crate::config::Project;
 use crate::model::{Problem, Timestamp};
@@ -40,12 +41,13 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
                 .hint("`photofinish status` prints how things stand")
         );
     }
+    let Taste { keys, themes } = Taste::read(&project.user_file, &project.env)?;
     let (client, updates) = client::connect(&project).await?;
     let mut app = App::new(project.name(), now());
-    let (probe, theme) = (Probe::new(&project.env), Arc::new(Theme::built_in()?));
-    let caller = Caller { client, project: Arc::new(project), theme };
-    app.graphics = probe.graphics();
-    caller.client.tell(Notice::Colours(caller.theme.default_colours()));
+    let probe = Probe::new(&project.env);
+    let caller = Caller { client, project: Arc::new(project) };
+    (app.graphics, app.keys, app.themes) = (probe.graphics(), keys, themes);
+    caller.client.tell(Notice::Colours(app.theme().default_colours()));
 
     // The first frame is whole, so that the first keys act on what it shows.
     if let Opening::Task(id) = opening {
@@ -97,15 +99,16 @@ impl Dashboard {
         let mut terminated = signal(SignalKind::terminate())?;
         let mut interrupted = signal(SignalKind::interrupt())?;
         let mut hung_up = signal(SignalKind::hangup())?;
-        let mut tty = Tty::take(self.probe.questions()).context("cannot set up the terminal")?;
+        let questions = [background::QUESTION, self.probe.questions(), background::LAST].concat();
+        let mut tty = Tty::take(&questions).context("cannot set up the terminal")?;
         let mut keys = Keyboard::listen()?;
         let mut reconnecting = JoinSet::new();
-        let mut next_frame = Instant::now();
-        self.changed(Due::Now);
+        let mut next_frame = Instant::now() + background::PATIENCE;
+        self.changed(Due::NextFrame);
         loop {
             if self.due.is_some_and(|due| due == Due::Now || Instant::now() >= next_frame) {
                 self.app.now = now();
-                let drawn = tty.draw(&self.app, &self.caller.theme)?;
+                let drawn = tty.draw(&self.app)?;
                 self.app.shown(drawn);
                 (self.due, next_frame) = (None, Instant::now() + FRAME);
             }
@@ -134,7 +137,13 @@ impl Dashboard {
                 heard = keys.heard.recv() => {
                     let Some(heard) = heard else { return Ok(()) };
                     let more = std::iter::from_fn(|| keys.heard.try_recv().ok()).take(INPUT_BATCH);
-                    std::iter::once(heard).chain(more).for_each(|heard| self.hear(heard));
+                    for heard in std::iter::once(heard).chain(more) {
+                        // It may have turned light or dark while the person was elsewhere.
+                        if heard == Heard::Input(Input::FocusGained) {
+                            tty.ask(background::QUESTION)?;
+                        }
+                        self.hear(heard);
+                    }
                 }
                 update = updates.recv(), if self.app.connected => {
                     if update.is_none() {
@@ -152,7 +161,7 @@ impl Dashboard {
                 }
                 Some(connection) = reconnecting.join_next() => {
                     (self.caller.client, updates) = connection??;
-                    self.caller.client.tell(Notice::Colours(self.caller.theme.default_colours()));
+                    self.caller.client.tell(Notice::Colours(self.app.theme().default_colours()));
                     self.app.reconnected();
                     self.changed(Due::Now);
                 }
@@ -179,6 +188,11 @@ impl Dashboard {
                 self.probe.hear(&answer);
                 self.follow_graphics();
             }
+            Heard::Background(colour) => {
+                self.app.dress(|themes| themes.follow(colour));
+                self.changed(Due::Now);
+            }
+            Heard::Answered => self.changed(Due::Now),
             Heard::Input(input) => {
                 match &input {
                     Input::Mouse(event) if event.kind == MouseEventKind::Moved => {}

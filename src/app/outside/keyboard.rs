@@ -11,6 +11,7 @@ use rustix::io::Errno;
 use terminput::{KeyCode, KeyEvent, KeyModifiers};
 use tokio::sync::mpsc;
 
+use super::background;
 use crate::protocol::screen::Input;
 
 /// An Escape that nothing follows for this long is the key, and not the start of a sequence.
@@ -26,6 +27,10 @@ const PASTE_END: &[u8] = b"\x1b[201~";
 pub enum Heard {
     Input(Input),
     Answer(Response),
+    /// The colour of the terminal's own background.
+    Background([u8; 3]),
+    /// It has answered [`background::LAST`], and so all before it that it will.
+    Answered,
 }
 
 pub struct Keyboard {
@@ -126,7 +131,12 @@ impl Splitter {
         let input = || Input::parse_from(bytes).map(|input| Some(vec![Heard::Input(input?)]));
         match bytes {
             _ if bytes.len() > MAX_SEQUENCE_BYTES => Some(Vec::new()),
-            [0x1b] | [0x1b, b'[' | b'O' | b'_'] => None,
+            [0x1b] | [0x1b, b'[' | b'O' | b'_' | b']'] => None,
+            [0x1b, b']', b'1', answer @ ..] => {
+                let answer = answer.strip_suffix(b"\x07").or(answer.strip_suffix(b"\x1b\\"))?;
+                Some(background::colour(answer).map(Heard::Background).into_iter().collect())
+            }
+            b"\x1b[0n" => Some(vec![Heard::Answered]),
             [0x1b, b'_', b'G', ..] => bytes.ends_with(b"\x1b\\").then(answers),
             // The old form of a mouse event has three bytes after its final letter.
             [0x1b, b'[', b'M', ..] => input().unwrap_or(Some(Vec::new())),
@@ -148,8 +158,7 @@ mod tests {
 
     #[test]
     fn answers_are_never_taken_for_keys_however_the_bytes_are_split() {
-        let bytes =
-            "a\x1b_Gi=31;OK\x1b\\\x1b[?62;4c\x1b[13;2u\x1b[6;17;8té\n\x1b[200~x\rq\x1b[201~";
+        let bytes = "a\x1b_Gi=31;OK\x1b\\\x1b[?62;4c\x1b[13;2u\x1b[6;17;8t\x1b]11;rgb:ffff/80/0\x1b\\\x1b[0né\n\x1b[200~x\rq\x1b[201~";
         for size in 1..bytes.len() {
             let mut splitter = Splitter::default();
             let heard: Vec<_> =
@@ -160,6 +169,8 @@ mod tests {
                 Heard::Answer(Response::Sixel),
                 key(KeyCode::Enter, KeyModifiers::SHIFT),
                 Heard::Answer(Response::CellSize(Some((8, 17)))),
+                Heard::Background([255, 128, 0]),
+                Heard::Answered,
                 key(KeyCode::Char('é'), KeyModifiers::NONE),
                 key(KeyCode::Char('j'), KeyModifiers::CTRL),
                 Heard::Input(Input::Paste("x\rq".into())),

@@ -1,5 +1,6 @@
 //! The dashboard's I/O: the person's terminal, the supervisor, and the loop between them.
 
+mod background;
 mod calls;
 mod enquiry;
 mod event_loop;

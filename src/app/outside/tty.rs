@@ -20,7 +20,7 @@ use crossterm::{execute, queue};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 
-use crate::app::{App, Theme};
+use crate::app::App;
 use crate::model::one_line;
 use crate::panes::{self, Drawn};
 use crate::protocol::screen::CursorShape;
@@ -62,11 +62,11 @@ impl Tty {
         Ok(tty)
     }
 
-    pub fn draw(&mut self, app: &App, theme: &Theme) -> io::Result<Drawn> {
+    pub fn draw(&mut self, app: &App) -> io::Result<Drawn> {
         let mut drawn = Drawn::default();
         queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
         self.terminal.draw(|frame| {
-            drawn = panes::draw(app, theme, frame.buffer_mut());
+            drawn = panes::draw(app, frame.buffer_mut());
             if let Some((position, _)) = drawn.cursor {
                 frame.set_cursor_position(position);
             }
@@ -89,6 +89,10 @@ impl Tty {
         }
         execute!(out, EndSynchronizedUpdate)?;
         Ok(drawn)
+    }
+
+    pub fn ask(&mut self, question: &str) -> io::Result<()> {
+        execute!(self.terminal.backend_mut(), Print(question))
     }
 
     /// Only one kind of notification is sent, since terminals that know both would show two.

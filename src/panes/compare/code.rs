@@ -44,7 +44,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run, survey:
     divide(
         canvas,
         take(&mut area, 1),
-        words::offer(title, Action::Look(Look::Against), "against", theme),
+        words::offer(title, Action::Look(Look::Against), "against", canvas.app),
     );
 
     let say = |text: String| [line(text, theme.muted)];

@@ -29,7 +29,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, survey: &Survey, reading: Option<&R
         let agreement = line(survey.agreement(file), tone);
         let colour = if shown.contains(&file.path.as_str()) { theme.strong } else { theme.muted };
         if current == Some(place) {
-            canvas.fill(row, theme.selection);
+            canvas.highlight(row);
         }
         let width = usize::from(row.width).saturating_sub(agreement.width() + 1);
         canvas.ends(row, &line(ending(&file.path, width), colour), &agreement);

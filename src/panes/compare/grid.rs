@@ -93,7 +93,7 @@ impl<'a> Grid<'a> {
         for (at, slot) in self.slots.iter().enumerate() {
             let (route, head) = (slot.column.route, slot.within(row));
             let [back, name, agent, star] = match self.is_selected(slot) {
-                true => [theme.accent, theme.background, theme.background, theme.background],
+                true => [theme.background, theme.accent, theme.accent, theme.accent],
                 false => [theme.selection, theme.strong, theme.text, theme.leader],
             };
             let routes = slot.column.ids.iter().filter_map(|id| run.route(*id));
@@ -107,6 +107,9 @@ impl<'a> Grid<'a> {
             let has_more = at + 1 == self.slots.len() && slot.place + 1 < self.columns.len();
             canvas.fill(head, back);
             canvas.ends(padded(head, 1), &title, &line(if has_more { "→" } else { "" }, name));
+            if self.is_selected(slot) {
+                canvas.invert(head, theme.accent);
+            }
             canvas.clickable(slot.area, Target::Route(route.id));
         }
     }

@@ -68,7 +68,13 @@ fn evidence(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run, all: &C
         pictures::draw(canvas, take(&mut below, 1), below, &grid);
     } else {
         for slot in &grid.slots {
-            let subject = Subject { open, run, route: slot.column.route, theme: canvas.theme };
+            let subject = Subject {
+                open,
+                run,
+                route: slot.column.route,
+                app: canvas.app,
+                theme: canvas.theme,
+            };
             canvas.drawn.diffs.push(subject.route.id);
             diff::draw(canvas, slot.within(below), subject);
         }
@@ -84,7 +90,7 @@ fn tabs(canvas: &mut Canvas, row: Rect, open: &Open, run: &Run) {
         let area = Rect { x: row.x + tabs.width() as u16, width: name.len() as u16, ..row };
         canvas.clickable(area, Target::View(view));
         tabs.push_span(match view == open.compare.view {
-            true => span(name, theme.background).bg(theme.accent).bold(),
+            true => span(name, theme.accent).reversed().bold(),
             false => span(name, theme.muted),
         });
     }
@@ -94,7 +100,7 @@ fn tabs(canvas: &mut Canvas, row: Rect, open: &Open, run: &Run) {
             line(count(some, "comment"), theme.asking),
             Action::Feedback,
             "sends",
-            theme,
+            canvas.app,
         ),
     };
     let preview = open

@@ -108,7 +108,13 @@ fn line_up(
     let stage = Stage { plates: Arc::clone(plates), room, graphics, focus: focus(&marks, theme) };
     // A mark that came and went would hide what the blinking is to show.
     let marks = if lens.bare || lens.blink { vec![Vec::new(); panels.len()] } else { marks };
-    let lineup = Lineup { plates: Arc::clone(plates), aim: lens.aim(&stage), graphics, marks };
+    let lineup = Lineup {
+        plates: Arc::clone(plates),
+        aim: lens.aim(&stage),
+        graphics,
+        marks,
+        background: theme.backdrop,
+    };
 
     // While this lineup is being made, an earlier one that fits stands in for it.
     let fits = |picture: &Protocol| {
