@@ -31,10 +31,12 @@ pub use theme::Theme;
 use crate::model::TaskId;
 
 /// What the dashboard shows first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Opening {
     /// The list of tasks.
     List,
     /// One task: its approval screen while it is in the inbox, else its routes.
     Task(TaskId),
+    /// The same, proposing what the command line chose.
+    Approval(TaskId, crate::config::Choices),
 }

@@ -9,6 +9,8 @@ mod demo;
 mod diff;
 mod doctor;
 mod follow;
+mod given;
+mod import;
 mod kill;
 mod open;
 mod output;
@@ -68,6 +70,8 @@ enum InProject {
     Run(run::Args),
     /// Put a task in the inbox and print its id; nothing is built
     Add(add::Args),
+    /// Put every open issue with a label in the inbox, each only once
+    Import(import::Args),
     /// Start a task from the inbox
     Approve(approve::Args),
     /// Open the dashboard on a task
@@ -140,6 +144,7 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Run(args) => return run::run(project, args).await,
         InProject::Wait(args) => return wait::run(&project, args).await,
         InProject::Add(args) => add::run(&project, args).await,
+        InProject::Import(args) => import::run(&project, args).await,
         InProject::Approve(args) => approve::run(&project, args).await,
         InProject::Open(args) => open::run(project, args).await,
         InProject::Status(args) => status::run(&project, args).await,

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::follow::{Follower, exit_code};
+use super::given::{Given, SpecArgs, show_for_approval};
 use super::open;
 use super::output::{has_terminal, say};
-use super::shared::{PlanArgs, SpecArgs, start};
+use super::shared::{PlanArgs, start};
 use crate::client;
 use crate::config::Project;
 use crate::model::Task;
@@ -24,7 +25,13 @@ pub struct Args {
 }
 
 pub async fn run(project: Project, args: Args) -> Result<ExitCode> {
-    let (spec, proposal) = (args.spec.read()?, args.plan.propose(&project)?);
+    let spec = match args.spec.read(&project).await? {
+        Given::Own(spec) => spec,
+        Given::Outside(items) => {
+            return show_for_approval(project, items, args.plan.choices(), args.detach).await;
+        }
+    };
+    let proposal = args.plan.propose(&project)?;
     let (client, _) = client::connect(&project).await?;
     let id = client.add(spec).await?.id;
     start(&client, id, proposal).await?;

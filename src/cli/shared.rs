@@ -1,26 +1,13 @@
 //! Arguments and steps that several commands have in common.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::output::note;
 use crate::client::{self, Client, Updates};
 use crate::config::{Choices, Project, Proposal};
-use crate::model::{MAX_SPEC_BYTES, Order, Problem, Spec, Strategy, Task, TaskId};
-
-#[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-pub struct SpecArgs {
-    /// What should be done
-    text: Option<String>,
-    /// Read the spec from a file, or from standard input with -
-    #[arg(short, long)]
-    file: Option<PathBuf>,
-}
+use crate::model::{Order, Problem, Strategy, Task, TaskId};
 
 #[derive(clap::Args)]
 pub struct PlanArgs {
@@ -38,39 +25,16 @@ pub struct PlanArgs {
     land: bool,
 }
 
-impl SpecArgs {
-    pub fn read(self) -> Result<Spec> {
-        let Some(path) = self.file else { return Ok(Spec::new(&self.text.unwrap_or_default())?) };
-        let unreadable = |error| Problem::usage(format!("cannot read {}: {error}", path.display()));
-        let bytes = read_bounded(&path).map_err(unreadable)?;
-        // A cut may fall inside a character, and the length is then the fault to name.
-        let text = match String::from_utf8(bytes) {
-            Ok(text) => text,
-            Err(error) if error.as_bytes().len() > MAX_SPEC_BYTES => {
-                String::from_utf8_lossy(error.as_bytes()).into_owned()
-            }
-            Err(_) => bail!(
-                Problem::usage(format!("{} is not UTF-8", path.display())).hint("save it as UTF-8")
-            ),
-        };
-        Spec::new(&text).with_context(|| path.display().to_string())
-    }
-}
-
-fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    source.take(MAX_SPEC_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 impl PlanArgs {
+    pub fn choices(self) -> Choices {
+        let Self { agents, strategy, base, land } = self;
+        Choices { agents, strategy, base, land }
+    }
+
     pub fn propose(self, project: &Project) -> Result<Proposal> {
         project.ensure_trusted()?;
-        let Self { agents, strategy, base, land } = self;
-        let from_head = base.is_none();
-        let proposal = project.propose(&Choices { agents, strategy, base, land })?;
+        let from_head = self.base.is_none();
+        let proposal = project.propose(&self.choices())?;
         if let Some(untrusted) = &proposal.untrusted {
             bail!(untrusted.refusal());
         }

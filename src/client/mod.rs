@@ -2,7 +2,9 @@
 
 mod calls;
 mod connect;
+mod import;
 mod link;
 
 pub use connect::{connect, connect_if_running};
+pub use import::{Import, import};
 pub use link::{Client, Update, Updates};

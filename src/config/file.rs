@@ -1,7 +1,7 @@
 //! One settings file: its shape, and errors that point at a line of it.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,10 @@ use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
 use super::rubric::RubricEntry;
 use super::shots::ShotsEntry;
 use crate::model::{Problem, Strategy};
+use crate::workers::text_file;
 
 /// No settings come near this; a larger file is a mistake.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -81,8 +82,6 @@ impl File {
     }
 
     pub fn parse(path: &Path, text: String) -> Result<Self, Problem> {
-        // A command of several lines would otherwise hand its carriage returns to the shell.
-        let text = text.replace("\r\n", "\n");
         let table = text.parse().unwrap_or_default();
         let file = Self { path: path.into(), text, content: Content::default(), table };
         match toml::from_str(&file.text) {
@@ -113,13 +112,8 @@ impl File {
 
 /// `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>, Problem> {
-    let mut text = String::new();
-    let file = std::fs::File::open(path);
-    match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
-        Ok(size) if size as u64 > MAX_FILE_BYTES => {
-            Err(Problem::usage(format!("{} is larger than 1 MiB", path.display())))
-        }
-        Ok(_) => Ok(Some(text)),
+    match text_file::read(path, MAX_FILE_BYTES) {
+        Ok(text) => Ok(Some(text)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Problem::usage(format!("cannot read {}: {error}", path.display()))),
     }

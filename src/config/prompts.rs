@@ -1,6 +1,5 @@
 //! The `[prompt]` settings. Their files are read from the user's side, never from a route.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +12,7 @@ use super::file::File;
 use super::settings::Settings;
 use crate::model::{Problem, Prompts};
 use crate::workers::prompts::check_template;
+use crate::workers::text_file;
 
 /// Of a template, and of all included files together: they go into every prompt.
 const MAX_BYTES: usize = 200_000;
@@ -78,12 +78,5 @@ fn include(checkout: &Path, name: &str, included: &mut Vec<(String, String)>) ->
 }
 
 fn read(path: &Path) -> Result<String> {
-    let read = || {
-        ensure!(
-            fs::metadata(path)?.len() <= MAX_BYTES as u64,
-            "it has more than {MAX_BYTES} bytes"
-        );
-        Ok(fs::read_to_string(path)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    text_file::read(path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -89,9 +89,13 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
     let routes_width = if width >= ROOMY { 54 } else { 18 };
     let title_width = usize::from(width).saturating_sub(6 + 10 + routes_width);
     let is_over = matches!(task.state, TaskState::Landed | TaskState::Closed);
+    let source = task.source.as_ref().map(|source| span(source.label(), theme.muted));
+    let source_width = source.as_ref().map_or(0, |it| (it.width() + 2).min(title_width / 2));
+    let title = span(&task.title, if is_over { theme.text } else { theme.strong });
     let cells = [
         cell(span(format!("#{}", task.id), theme.muted), 6),
-        cell(span(&task.title, if is_over { theme.text } else { theme.strong }), title_width),
+        cell(title, title_width - source_width),
+        source.map(|source| cell(source, source_width)).unwrap_or_default(),
         cell(span(task.state, words::task_colour(task.state, theme)), 10),
         routes.spans,
     ];

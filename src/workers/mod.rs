@@ -8,3 +8,5 @@ pub mod guards;
 pub mod process;
 pub mod prompts;
 pub mod pty;
+pub mod sources;
+pub mod text_file;

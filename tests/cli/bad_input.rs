@@ -12,7 +12,7 @@ fn assert_nothing_left(s: &Scratch) {
 #[test]
 fn bad_arguments_are_named() {
     let s = scratch(GATE, &[RIGHT]);
-    std::fs::write(s.path("utf16.md"), b"\xff\xfeH\0i\0").unwrap();
+    std::fs::write(s.path("latin1.md"), b"Caf\xe9").unwrap();
     let run = |more: &[&str]| s.run(&[&["run", "--detach"], more].concat());
     run(&["Go", "--agents", "rihgt"])
         .fails(2, "no agent named `rihgt`\nhint: did you mean `right`?");
@@ -21,7 +21,7 @@ fn bad_arguments_are_named() {
     run(&["Go", "--agents", "right", "--base", "nowhere"]).fails(2, "`nowhere` names no commit");
     run(&["-f", "missing.md", "--agents", "right"]).fails(2, "cannot read missing.md");
     s.run(&["add", " "]).fails(2, "the spec is empty");
-    s.run(&["add", "-f", "../utf16.md"]).fails(2, "utf16.md is not UTF-8");
+    s.run(&["add", "-f", "../latin1.md"]).fails(2, "latin1.md: it is not UTF-8");
     s.run(&["add", "-f", "/dev/zero"]).fails(2, "longer than");
     for command in ["kill", "pick", "diff", "restore"] {
         s.run(&[command, "7a"]).fails(2, "there is no task 7");

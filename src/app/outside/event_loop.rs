@@ -50,8 +50,11 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
     caller.client.tell(Notice::Colours(app.theme().default_colours()));
 
     // The first frame is whole, so that the first keys act on what it shows.
-    if let Opening::Task(id) = opening {
+    if let Opening::Task(id) | Opening::Approval(id, _) = opening {
         app.open_task(id);
+        if let (Opening::Approval(_, choices), Some(open)) = (opening, &mut app.open) {
+            open.approval.choices = choices;
+        }
         for task in caller.client.status(Some(id)).await?.tasks {
             app.update(Update::Task(task));
         }

@@ -18,6 +18,7 @@ mod mixing;
 mod objects;
 mod proving;
 mod refs;
+mod remote;
 mod repo;
 mod residue;
 mod seed;

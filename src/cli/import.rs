@@ -1,0 +1,43 @@
+//! `photofinish import`
+
+use anyhow::Result;
+
+use super::output::{note, say};
+use crate::client::{Import, import};
+use crate::config::Project;
+use crate::model::{Arrival, count};
+use crate::workers::sources::Tracker;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Take the open issues that have this label
+    #[arg(long)]
+    label: String,
+    /// Where the issues are
+    #[arg(long, value_enum, default_value_t)]
+    from: Tracker,
+}
+
+pub async fn run(project: &Project, args: Args) -> Result<()> {
+    let Import { tasks, skipped, failure } =
+        import(project, args.from, &args.label, |line| note(line)).await;
+    let (new, known): (Vec<_>, Vec<_>) = tasks.iter().partition(|(_, it)| *it == Arrival::New);
+    for (task, _) in &new {
+        let name = task.source.as_ref().map_or("", |source| &source.name);
+        say(format!("{:<3} {name}  {}", task.id, task.spec.title))?;
+    }
+    for problem in &skipped {
+        note(format!("skipped {problem}"));
+    }
+    let (added, known) = (count(new.len(), "task"), known.len());
+    match (failure, tasks.is_empty() && skipped.is_empty()) {
+        (None, true) => note(format!("no open issue is labelled {}", args.label)),
+        (None, false) => note(format!("{added} added, {known} known, {} skipped", skipped.len())),
+        (Some(failure), true) => return Err(failure.into()),
+        (Some(failure), false) => {
+            note(format!("{added} added so far; the same command adds the rest"));
+            return Err(failure.into());
+        }
+    }
+    Ok(())
+}

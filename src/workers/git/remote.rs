@@ -1,0 +1,98 @@
+//! The repository's remotes: where they are, what they hold, and the one push that we ever make.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::Repo;
+use super::command::NO_MAINTENANCE;
+use super::refs::branch_ref;
+use crate::model::{CommitId, Problem};
+use crate::workers::process::{Launch, errand, excerpt};
+
+/// A pre-push hook may run the tests.
+const PUSH_LIMIT: Duration = Duration::from_mins(10);
+const MAX_COMPLAINT_BYTES: usize = 2000;
+
+pub struct Remote {
+    pub name: String,
+    /// As it is written, and after `insteadOf`.
+    pub urls: [String; 2],
+    /// `gh repo set-default` chose it.
+    pub is_default: bool,
+}
+
+impl Repo {
+    pub fn remotes(&self) -> Result<Vec<Remote>> {
+        let user = self.user_side();
+        let remote = |name: &str| {
+            let setting = |key| user.git(["config", &format!("remote.{name}.{key}")]).answer();
+            let used = user.git(["remote", "get-url", "--", name]).text()?;
+            Ok(Remote {
+                name: name.into(),
+                urls: [setting("url")?.unwrap_or_default(), used],
+                is_default: setting("gh-resolved")?.is_some(),
+            })
+        };
+        user.git(["remote"]).text()?.lines().map(remote).collect()
+    }
+
+    /// The remote that the settings say `git push` uses on this branch.
+    pub fn push_remote(&self, branch: &str) -> Result<Option<String>> {
+        for key in [&format!("branch.{branch}.pushRemote"), "remote.pushDefault"] {
+            if let Some(remote) = self.user_side().git(["config", key]).answer()? {
+                return Ok(Some(remote));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where the remote has this branch now.
+    pub fn remote_tip(&self, remote: &str, branch: &str) -> Result<Option<CommitId>> {
+        let name = branch_ref(branch);
+        let listed = self.user_side().git(["ls-remote", "--", remote, &name]).text();
+        let listed = listed.with_context(|| format!("cannot reach the remote {remote}"))?;
+        let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
+        Ok(refs.find(|(_, it)| *it == name).map(|(commit, _)| CommitId::new(commit)))
+    }
+
+    /// How many commits up to `commit` the remote's `tip` of `branch` lacks. No ref changes.
+    pub fn unpushed(
+        &self,
+        commit: &CommitId,
+        remote: &str,
+        branch: &str,
+        tip: &CommitId,
+    ) -> Result<usize> {
+        let user = self.user_side();
+        if user.resolve(&format!("{tip}^{{commit}}"))?.is_none() {
+            let fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote];
+            user.git(fetch).arg(branch_ref(branch)).run()?;
+        }
+        Ok(user.git(["rev-list", "--count", &format!("{tip}..{commit}")]).text()?.parse()?)
+    }
+
+    /// Pushes one commit to one branch, never by force. The user's hooks run, as LFS needs.
+    pub async fn push(&self, remote: &str, commit: &CommitId, branch: &str) -> Result<()> {
+        let env = self.env().clone().with("GIT_TERMINAL_PROMPT", "0");
+        let refspec = format!("{commit}:{}", branch_ref(branch));
+        let launch = Launch::new("git", &self.user_side().dir, env).args(NO_MAINTENANCE).args([
+            "push",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            remote,
+            &refspec,
+        ]);
+        let ran = errand(&launch, &[], PUSH_LIMIT).await?;
+        if ran.code != Some(0) {
+            let said = format!("{}{}", String::from_utf8_lossy(&ran.out), ran.err);
+            let what =
+                format!("the push to {remote} failed\n{}", excerpt(&said, MAX_COMPLAINT_BYTES));
+            bail!(
+                Problem::new(what).hint(format!("mend that, or run `git push {remote} {refspec}`"))
+            );
+        }
+        Ok(())
+    }
+}
