@@ -181,3 +181,33 @@ fn routes_share_one_watcher_skip_ignored_folders_and_leave_no_watch() {
     f.agent(&one, "echo x >> new/f");
     first.shows("new/f +2 -0");
 }
+
+#[test]
+fn a_plain_edit_starts_no_git_and_a_converted_file_still_goes_through_it() {
+    let mut f = Fixture::new();
+    f.user(
+        "echo '*.up filter=up' > .gitattributes; git config filter.up.clean 'tr a-z A-Z'
+         echo OLD > x.up; git add -A; git commit -qm filter",
+    );
+    let trace = f.home.join("trace");
+    f.env = f.env.clone().with("GIT_TRACE", &trace);
+    let (repo, worktree) = f.route();
+    let mut live = Live::of(&repo, &worktree);
+    let calls = || std::fs::read_to_string(&trace).unwrap().lines().count();
+    let before = calls();
+    for (script, shown) in [
+        ("echo 10 >> a.txt", "a.txt +1 -0"),
+        ("echo new > ~/next; mv ~/next src/lib.txt", "a.txt +1 -0, src/lib.txt +1 -1"),
+        ("seq 9 > a.txt", "src/lib.txt +1 -1"),
+    ] {
+        f.agent(&worktree, script);
+        live.shows(shown);
+    }
+    assert_eq!(calls(), before);
+
+    f.agent(&worktree, r"printf 'old\nnew\n' > x.up");
+    let Body::Hunks(hunks) = &live.shows("src/lib.txt +1 -1, x.up +1 -0").files[1].body else {
+        panic!("no hunks")
+    };
+    assert_eq!(hunks[0].lines[1].text, "NEW");
+}

@@ -1,11 +1,15 @@
 //! Reads commits, trees and blobs, with git2.
 
+use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Once;
 
 use anyhow::{Context, Result, ensure};
-use git2::{Commit, ErrorCode, ObjectFormat, ObjectType, Oid, Repository, Tree};
+use git2::{
+    AttrCheckFlags, AttrValue, Commit, ErrorCode, Index, ObjectFormat, ObjectType, Oid, Repository,
+    Tree,
+};
 use sha2::{Digest, Sha256};
 
 use super::Repo;
@@ -52,6 +56,8 @@ pub fn oid(hex: &str) -> Result<Oid> {
 pub struct Objects {
     repository: Repository,
     store: Place,
+    /// Blobs that were never written.
+    held: HashMap<Oid, Vec<u8>>,
 }
 
 impl Objects {
@@ -60,6 +66,31 @@ impl Objects {
         let dir = dir.to_str().context("the path of the temporary folder is not UTF-8")?;
         self.repository.odb()?.add_disk_alternate(dir)?;
         Ok(self)
+    }
+
+    /// Makes these bytes readable as a blob, for as long as this lives.
+    pub fn hold(&mut self, bytes: Vec<u8>) -> Result<Oid> {
+        let id = Oid::hash_object_ext(ObjectType::Blob, &bytes, self.repository.object_format())?;
+        self.held.insert(id, bytes);
+        Ok(id)
+    }
+
+    /// Whether one of these attributes is set, unset or given a value for a file in the checkout
+    /// at `root`.
+    pub fn has_attribute(&mut self, root: &Path, path: &Path, names: &[&str]) -> Result<bool> {
+        if self.repository.is_bare() {
+            self.repository.set_workdir(root, false)?;
+            // It would otherwise read the user's index, which takes long and is not the route's.
+            self.repository.set_index(&mut Index::new_ext(self.repository.object_format())?)?;
+        }
+        for name in names {
+            let value =
+                self.repository.get_attr_bytes(path, name, AttrCheckFlags::FILE_THEN_INDEX)?;
+            if AttrValue::from_bytes(value) != AttrValue::Unspecified {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn commit(&self, id: &CommitId) -> Result<Commit<'_>> {
@@ -82,6 +113,9 @@ impl Objects {
 
     /// An object's size. One that a partial clone lacks is fetched first, which only git can do.
     pub fn size(&self, id: Oid) -> Result<usize> {
+        if let Some(bytes) = self.held.get(&id) {
+            return Ok(bytes.len());
+        }
         let odb = self.repository.odb()?;
         if !odb.exists(id) {
             self.store.git(["cat-file", "-s", &id.to_string()]).run()?;
@@ -94,7 +128,10 @@ impl Objects {
         if self.size(id)? > limit {
             return Ok(None);
         }
-        Ok(Some(self.repository.find_blob(id)?.content().to_vec()))
+        Ok(Some(match self.held.get(&id) {
+            Some(bytes) => bytes.clone(),
+            None => self.repository.find_blob(id)?.content().to_vec(),
+        }))
     }
 }
 
@@ -107,7 +144,7 @@ impl Repo {
         });
         let repository = Repository::open_bare(self.common_dir())
             .with_context(|| format!("cannot open {}", self.common_dir().display()))?;
-        Ok(Objects { repository, store: self.store() })
+        Ok(Objects { repository, store: self.store(), held: HashMap::new() })
     }
 
     /// The names of the files and folders at the top of a commit.

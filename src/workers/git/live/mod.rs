@@ -2,6 +2,7 @@
 
 mod events;
 mod folders;
+mod plain;
 mod render;
 mod tracker;
 

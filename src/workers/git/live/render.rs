@@ -17,7 +17,7 @@ use crate::workers::git::objects::{Entry, GITLINK, Objects, SYMLINK};
 const MAX_FILES: usize = 1000;
 pub const MAX_LINES: usize = 20_000;
 const MAX_LINE_BYTES: usize = 500;
-const MAX_FILE_BYTES: usize = 2 << 20;
+pub const MAX_FILE_BYTES: usize = 2 << 20;
 
 /// A changed file, with its drawn form if it is among those shown.
 pub struct Row {

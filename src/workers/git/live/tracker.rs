@@ -2,6 +2,7 @@
 //!
 //! Both stage files in a private index and let git compare it, as a snapshot does. For reported
 //! paths the index holds those paths alone, so the cost does not depend on the repository's size.
+//! The usual edit, to a plain text file, needs no git at all.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use anyhow::Result;
 
 use super::events::{Hints, Inbox};
 use super::folders::{Folders, matching_ignore_rules};
+use super::plain;
 use super::render::{self, Row};
 use crate::model::{CommitId, Diff};
 use crate::workers::git::changes::{Changed, staged};
@@ -136,6 +138,7 @@ impl Tracker {
             }
         }
         paths.retain(|path| !files::is_blocked(&root, path));
+        doubt = doubt || !self.take_plain(&mut paths, false)?;
         for path in matching_ignore_rules(&self.checkout.place, &paths)? {
             let next_forced = self.forced.range(path.clone()..).next();
             if next_forced == Some(&path) {
@@ -155,7 +158,51 @@ impl Tracker {
         doubt |= !new_folders.is_empty();
         self.folders.add_trees(&self.checkout.place, new_folders)?;
 
+        doubt = doubt || !self.take_plain(&mut paths, true)?;
         if doubt || !(paths.is_empty() || self.compare(paths)?) { self.scan() } else { Ok(()) }
+    }
+
+    /// Settles those of `paths` that it can without git, and leaves the others. A file that is not
+    /// known yet must be `unignored`. False if the rows cannot all be drawn.
+    fn take_plain(&mut self, paths: &mut BTreeSet<PathBuf>, unignored: bool) -> Result<bool> {
+        if paths.is_empty() {
+            return Ok(true);
+        }
+        let (root, mut objects) = (self.checkout.path(), self.repo.objects()?);
+        let vacated: BTreeSet<_> = self
+            .rows
+            .values()
+            .filter_map(|row| row.changed.vacated().map(Path::to_owned))
+            .collect();
+        let mut examined = BTreeSet::new();
+        for path in std::mem::take(paths) {
+            let (old, is_seed) = {
+                let fork = objects.tree(&self.fork)?;
+                (Entry::at(&fork, &path)?, is_seeded(&path, &self.worktree.seeded, &fork)?)
+            };
+            let last = self.rows.get(&path).map_or(old, |row| row.changed.new);
+            if old.or(last).is_none() && files::probe(root, &path).is_none() {
+                // An editor's temporary file.
+                continue;
+            }
+            let may_be_a_rename =
+                if old.is_some() { vacated.contains(&path) } else { !vacated.is_empty() };
+            let is_simple = !may_be_a_rename && !is_seed && (last.is_some() || unignored);
+            let mode = last.map(|entry| entry.mode);
+            let compared = is_simple.then(|| plain::compare(&mut objects, root, &path, old, mode));
+            let Some(changed) = compared.transpose()?.flatten() else {
+                paths.insert(path);
+                continue;
+            };
+            if changed.old == changed.new {
+                self.changed |= self.rows.remove(&path).is_some();
+            } else if self.rows.get(&path).is_none_or(|row| row.changed != changed) {
+                self.changed = true;
+                self.rows.insert(path.clone(), Row { changed, shown: None });
+            }
+            examined.insert(path);
+        }
+        render::draw(&mut self.rows, &objects, |changed| examined.contains(&changed.path))
     }
 
     fn is_set_apart(&self, path: &Path) -> bool {
