@@ -69,6 +69,11 @@ impl Home {
         self.0.join("worktrees").join(route.to_string())
     }
 
+    /// The untouched files of closed worktrees, from which new ones are made.
+    pub fn spares(&self) -> PathBuf {
+        self.0.join("spares")
+    }
+
     pub fn proving(&self, name: &str) -> PathBuf {
         self.0.join("proving").join(name)
     }

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex as SyncMutex, PoisonError};
+use std::time::Duration;
 
-use tokio::sync::{Mutex, OwnedMutexGuard, watch};
+use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore, watch};
+use tokio::time::timeout;
 
 use crate::model::Job;
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Pool {
@@ -18,6 +22,30 @@ pub struct Pool {
     pub showing: Shelf,
     /// For measuring a base, which one job does while the others wait for its results.
     pub bases: Turns,
+    /// For making worktrees.
+    pub disk: Disk,
+}
+
+/// Lets one worktree be made for each core. Made all at once, the first would be as late as the last.
+pub struct Disk(Arc<Semaphore>);
+
+impl Default for Disk {
+    fn default() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self(Arc::new(Semaphore::new(cores.max(2))))
+    }
+}
+
+impl Disk {
+    /// `None` once it has waited so long that those ahead may be stuck, as on a network.
+    pub async fn turn(&self) -> Option<OwnedSemaphorePermit> {
+        timeout(PATIENCE, Arc::clone(&self.0).acquire_owned()).await.ok()?.ok()
+    }
+
+    /// Returns once the worktrees that are waited for now are all under way.
+    pub async fn give_way(&self) {
+        drop(self.turn().await);
+    }
 }
 
 /// A lock for each file.

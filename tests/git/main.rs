@@ -14,5 +14,6 @@ mod seeding;
 #[path = "../support/skip.rs"]
 mod skip;
 mod snapshots;
+mod spares;
 mod submodules;
 mod worktrees;

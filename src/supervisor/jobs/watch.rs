@@ -33,6 +33,7 @@ async fn follow(watching: &mut Watching<'_>) -> Result<()> {
     drop(task);
     let (latest, mut diffs) = watch::channel(Arc::new(Diff::default()));
     let publish = move |diff| drop(latest.send_replace(Arc::new(diff)));
+    context.hub.pool.disk.give_way().await;
     watching.watch = Some(context.blocking(move || repo.watch(&tree, publish)).await?);
     loop {
         let diff = Arc::clone(&diffs.borrow_and_update());

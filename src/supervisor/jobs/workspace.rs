@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::context::{Context, worktree};
 use super::proving::SETUP_TIMEOUT;
 use crate::model::{Event, Exit, Next, Phase, Place, RouteId, Snapshot, one_line, plain};
-use crate::workers::git::{Repo, Worktree};
+use crate::workers::git::{Repo, Spares, Worktree};
 use crate::workers::process::Launch;
 use crate::workers::prompts::QUESTION_FILE;
 
@@ -23,13 +23,15 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     let intact = route.place.clone().filter(|_| path.is_dir());
     let (snapshot, copy, is_new) =
         (route.snapshot.clone(), run.plan.copy.clone(), intact.is_none());
+    let (spares, turn) = (Spares(context.hub.home.spares()), context.hub.pool.disk.turn().await);
     let seeded = context.blocking(move || {
+        let _turn = turn;
         if is_new {
             tree.seeded = repo.seeds(&copy)?;
         }
         match &snapshot {
             Some(snapshot) => repo.restore_worktree(&tree, snapshot)?,
-            None => repo.create_worktree(&tree)?,
+            None => repo.create_worktree_with(&tree, Some(&spares))?,
         }
         Ok(tree.seeded.into_iter().map(PathBuf::into_os_string).collect())
     });
@@ -112,7 +114,10 @@ pub async fn retire(context: &Context, id: RouteId, remove: bool) -> Result<()> 
         save(context, id, Repo::preserve).await?;
         if remove {
             let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
-            context.blocking(move || (repo.remove_worktree(&tree), turn).0).await?;
+            let spares = Spares(context.hub.home.spares());
+            context
+                .blocking(move || (repo.remove_worktree_with(&tree, Some(&spares)), turn).0)
+                .await?;
         }
     }
     context.report(Event::Retired { removed: remove });

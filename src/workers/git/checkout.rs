@@ -122,6 +122,10 @@ impl Repo {
     pub(super) fn fill(&self, checkout: &Checkout, tree: &str, since: Option<&str>) -> Result<()> {
         let place = &checkout.place;
         place.git(["read-tree", "--reset", "-u", tree]).run()?;
+        // Listing the index takes as long as reusing a spare does.
+        if since.is_none() && place.dir.join(".gitmodules").symlink_metadata().is_err() {
+            return Ok(());
+        }
         let entries = index_entries(place)?;
         if let Some(since) = since
             && entries.iter().any(|entry| entry.skipped)
@@ -138,6 +142,15 @@ impl Repo {
 
     /// Removes a checkout's folder and git's record of it, and no other record.
     pub fn remove_checkout(&self, path: &Path) -> Result<()> {
+        self.remove_checkout_after(path, |_| Ok(()))
+    }
+
+    /// `salvage` gets the folder once it is no checkout any more, and may take what it likes.
+    pub(super) fn remove_checkout_after(
+        &self,
+        path: &Path,
+        salvage: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
         let path = canonical(path);
         ensure!(
             !self.common_dir().starts_with(&path) && !self.checkout().starts_with(&path),
@@ -157,6 +170,7 @@ impl Repo {
             files::remove(&checkout.git_dir.join("gitdir"))?;
             files::remove(&checkout.git_dir)?;
         }
+        salvage(&doomed)?;
         files::remove(&doomed)
     }
 }

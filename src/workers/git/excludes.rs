@@ -37,7 +37,10 @@ impl Repo {
         for (_, made) in BY_PRODUCTS.iter().filter(|(mark, made)| has(mark) && !has(made)) {
             rules.extend(pattern(made.as_ref()));
         }
-        let more = [vault.map(|vault| vault.join(FROM_SETUP)), self.users_excludes()?];
+        let more = [
+            vault.map(|vault| vault.join(FROM_SETUP)),
+            self.users_file("core.excludesFile", "ignore")?,
+        ];
         for text in more.into_iter().flatten().flat_map(fs::read) {
             rules.extend(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
             rules.push(b'\n');
@@ -66,13 +69,18 @@ impl Repo {
         self.write_excludes(&self.whole_checkout(root)?, &worktree.base, Some(&worktree.vault))
     }
 
-    fn users_excludes(&self) -> Result<Option<PathBuf>> {
+    /// The file that a setting of the user's names, or else the one called `usual` in git's folder.
+    pub(super) fn users_file(&self, setting: &str, usual: &str) -> Result<Option<PathBuf>> {
         let user = self.user_side();
-        let named = user.git(["config", "--type=path", "core.excludesFile"]).answer()?;
+        let named = user.git(["config", "--type=path", setting]).answer()?;
+        Ok(named.map(|path| user.dir.join(path)).or(self.users_folder().map(|it| it.join(usual))))
+    }
+
+    pub(super) fn users_folder(&self) -> Option<PathBuf> {
         let config =
             self.env().get("XDG_CONFIG_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
         let config = config.or_else(|| Some(Path::new(self.env().get("HOME")?).join(".config")));
-        Ok(named.map(|path| user.dir.join(path)).or(config.map(|it| it.join("git/ignore"))))
+        Some(config?.join("git"))
     }
 }
 

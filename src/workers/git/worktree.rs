@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::checkout::Checkout;
 use super::refs::{RouteRef, branch_ref};
-use super::{Repo, files};
+use super::{Repo, Spares, files};
 use crate::model::{CommitId, Problem, RouteId, Snapshot};
 
 #[derive(Clone, Debug)]
@@ -25,6 +25,11 @@ pub struct Worktree {
 impl Repo {
     /// Makes the worktree, on its branch and seeded. One that is whole is left alone.
     pub fn create_worktree(&self, worktree: &Worktree) -> Result<()> {
+        self.create_worktree_with(worktree, None)
+    }
+
+    /// As [`Self::create_worktree`], but from one of the `spares` if one fits.
+    pub fn create_worktree_with(&self, worktree: &Worktree, spares: Option<&Spares>) -> Result<()> {
         if !self.make_way(worktree)? {
             return Ok(());
         }
@@ -35,7 +40,10 @@ impl Repo {
                 bail!(Problem::new(format!("the branch {branch} already exists")).hint(hint));
             }
             checkout.place.git(["symbolic-ref", "HEAD", &branch_ref(&branch)]).run()?;
-            self.fill(checkout, base.as_str(), None)?;
+            match spares {
+                Some(spares) => self.fill_from(spares, checkout, worktree)?,
+                None => self.fill(checkout, base.as_str(), None)?,
+            }
             self.write_excludes(checkout, base, Some(&worktree.vault))?;
             self.seed(&worktree.path, &worktree.seeded)
         });
@@ -79,11 +87,22 @@ impl Repo {
 
     /// Preserves what the worktree holds at this moment, and only then removes it.
     pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
+        self.remove_worktree_with(worktree, None)
+    }
+
+    /// As [`Self::remove_worktree`], but the files that nothing has touched join the `spares`.
+    pub fn remove_worktree_with(&self, worktree: &Worktree, spares: Option<&Spares>) -> Result<()> {
         match self.find_checkout(&worktree.path) {
             Some(checkout) if checkout.is_finished() => drop(self.preserve(worktree)?),
             _ => self.ensure_no_stranger(&worktree.path)?,
         }
-        self.remove_checkout(&worktree.path)?;
+        self.remove_checkout_after(&worktree.path, |folder| {
+            let Some(spares) = spares else { return Ok(()) };
+            if let Err(error) = self.shelve(spares, worktree, folder) {
+                tracing::warn!("{} leaves no spare: {error:#}", worktree.route);
+            }
+            spares.forget(worktree)
+        })?;
         self.release_branch(worktree)
     }
 
