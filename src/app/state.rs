@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use ratatui::buffer::Buffer;
+
 use super::cache::Cache;
 use super::commands::Scope;
 use super::compare::{Stock, View};
@@ -15,7 +17,7 @@ use super::syntax::{Excerpt, LineColours};
 use super::theme::Wardrobe;
 use super::{Call, Effect, Keymap, Theme};
 use crate::model::{Problem, RouteId, Spot, TaskId, TaskState, TaskSummary, Timestamp};
-use crate::panes::{Drawn, Target};
+use crate::panes::{self, Drawn, Target};
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Interest, Notice};
 
@@ -147,6 +149,26 @@ impl App {
         let compared = self.stock.want(&drawn.wanted);
         self.effects.extend(pictures.chain(excerpts).chain(compared).map(Effect::Call));
         self.drawn = drawn;
+    }
+
+    /// The rows of the last frame that output has changed, and with `clock` the time. `None` if it
+    /// takes a whole frame.
+    pub fn patch(&mut self, clock: bool) -> Option<(Vec<Buffer>, &Drawn)> {
+        let mut drawn = std::mem::take(&mut self.drawn);
+        let rows = panes::patch(self, &mut drawn, clock);
+        self.drawn = drawn;
+        Some((rows?, &self.drawn))
+    }
+
+    /// Keys go to an agent, and nothing is on screen that one would take away.
+    pub fn is_just_typing(&self) -> bool {
+        let is_plain = |open: &Open| {
+            (open.selection.is_none() && open.cited_row.is_none())
+                && open.top(open.selected, Pane::Terminal).is_none()
+        };
+        self.scope() == Scope::TYPING
+            && (self.layers.is_empty() && self.toast.is_none())
+            && self.open.as_ref().is_some_and(is_plain)
     }
 
     fn watch(&mut self, interest: Interest) {

@@ -22,7 +22,7 @@ mod send;
 mod shared;
 mod stats;
 mod status;
-mod status_json;
+pub(crate) mod status_json;
 mod status_tests;
 mod stop;
 mod trust;

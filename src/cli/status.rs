@@ -28,6 +28,9 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
         Some(id) => connect_for(project, id).await?,
         None => client::connect(project).await?,
     };
+    if args.json && args.task.is_none() {
+        return Ok(writeln!(stdout(), "{}", client.document().await?)?);
+    }
     let status = client.status(args.task).await?;
     if args.json {
         return Ok(writeln!(stdout(), "{}", status_json::document(&status))?);

@@ -11,7 +11,7 @@ pub fn document(status: &Status) -> Value {
     json!({"supervisor": {"pid": status.supervisor}, "tasks": Vec::from_iter(tasks)})
 }
 
-fn task(status: &Status, task: &Task) -> Value {
+pub fn task(status: &Status, task: &Task) -> Value {
     let run = task.run();
     let routes = run.iter().flat_map(|run| run.routes.iter().map(|each| route(status, run, each)));
     let landed = run.and_then(|run| match &run.end {

@@ -31,6 +31,7 @@ calls! {
     order(task: TaskId, order: Order, environment: Environment) -> Arc<Task>:
         Request::Order(task, order, environment), Reply::Task(task) => task;
     status(task: Option<TaskId>) -> Status: Request::Status(task), Reply::Status(status) => status;
+    document() -> String: Request::Document, Reply::Text(text) => text;
     patch(route: RouteId, other: Option<RouteId>) -> Vec<u8>:
         Request::Patch(route, other), Reply::Bytes(bytes) => bytes;
     between(against: Option<RouteId>, route: RouteId) -> Arc<Diff>:

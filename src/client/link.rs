@@ -103,6 +103,7 @@ async fn read<S: AsyncRead>(
     waiting: &Waiting,
 ) -> Result<()> {
     let mut screens: HashMap<RouteId, Screen> = HashMap::new();
+    let mut diffs: HashMap<RouteId, Arc<Diff>> = HashMap::new();
     while let Some(message) = incoming.next().await? {
         let update = match message {
             ToClient::Reply(number, reply) => {
@@ -113,7 +114,11 @@ async fn read<S: AsyncRead>(
             }
             ToClient::List(tasks) => Update::List(tasks),
             ToClient::Task(task) => Update::Task(task),
-            ToClient::Diff(route, diff) => Update::Diff(route, diff),
+            ToClient::Diff(route, frame) => {
+                let diff = diffs.entry(route).or_default();
+                *diff = Arc::new(frame.after(diff));
+                Update::Diff(route, Arc::clone(diff))
+            }
             ToClient::Preview(route, address) => Update::Preview(route, address),
             ToClient::Frame(route, frame) => {
                 let screen = screens.entry(route).or_default();

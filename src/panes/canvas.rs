@@ -8,6 +8,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Widget};
 
+use super::terminal::Showing;
 use super::text::{Text, cut};
 use crate::app::compare::{View, Wanted};
 use crate::app::open::Pane;
@@ -25,6 +26,9 @@ pub struct Drawn {
     /// The terminals and diffs that are in view.
     pub terminals: Vec<RouteId>,
     pub diffs: Vec<RouteId>,
+    /// What a patch can draw again.
+    pub(super) showings: Vec<Showing>,
+    pub(super) header: Rect,
     /// The size that each PTY should have.
     pub sizes: Vec<(RouteId, Size)>,
     pub pictures: Vec<Framing>,

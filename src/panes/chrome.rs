@@ -47,7 +47,8 @@ pub fn draw(canvas: &mut Canvas, mut window: Rect) -> Rect {
     body
 }
 
-fn header(canvas: &mut Canvas, row: Rect) {
+pub fn header(canvas: &mut Canvas, row: Rect) {
+    canvas.drawn.header = row;
     let (app, theme) = (canvas.app, canvas.theme);
     canvas.fill(row, theme.dialog);
     let row = padded(row, 1);

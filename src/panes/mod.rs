@@ -19,6 +19,7 @@ mod help;
 mod list;
 mod pager;
 mod palette;
+mod patch;
 mod route;
 mod shot;
 mod stats;
@@ -27,19 +28,19 @@ mod testing;
 mod text;
 mod words;
 
-use ratatui::buffer::Buffer;
-use ratatui::style::Style;
+use ratatui::buffer::{Buffer, Cell};
 
 use canvas::Canvas;
 pub use canvas::{Drawn, Region, Target};
 pub use diff::{Row as DiffRow, rows as diff_rows};
+pub use patch::patch;
 
-use crate::app::App;
 use crate::app::layer::{Layer, Purpose};
+use crate::app::{App, Theme};
 
 pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
     let (theme, window) = (app.theme(), buffer.area);
-    buffer.set_style(window, Style::new().fg(theme.text).bg(theme.background));
+    buffer.content.fill(background(theme));
     // A search is typed in the footer, and covers nothing.
     let dialog = app.layers.last().filter(|layer| match layer {
         Layer::Prompt(prompt) => prompt.purpose != Purpose::Search,
@@ -74,4 +75,10 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
     }
     app.themes.depth.reduce(canvas.buffer);
     canvas.drawn
+}
+
+fn background(theme: &Theme) -> Cell {
+    let mut cell = Cell::EMPTY;
+    cell.set_fg(theme.text).set_bg(theme.background);
+    cell
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Frame;
 use super::screen::{DefaultColours, Input, LineNumber, Size};
+use super::{DiffFrame, Frame};
 use crate::model::{
     Arrival, Diff, DiffStat, Entry, Item, Order, Problem, Route, RouteId, Spec, Stats, Survey,
     Task, TaskId, TaskSummary,
@@ -55,6 +55,8 @@ pub enum Request {
     Order(TaskId, Order, Environment),
     /// Answered by `Status`.
     Status(Option<TaskId>),
+    /// What `status --json` prints of all tasks. Answered by `Text`.
+    Document,
     /// Takes in edits that the task's watches have yet to report. Answered by `Done`.
     Refresh(TaskId),
     /// A route's change, or that from one route to another. Answered by `Bytes`.
@@ -118,7 +120,7 @@ pub enum ToClient {
     List(Vec<TaskSummary>),
     Task(Arc<Task>),
     Frame(RouteId, Frame),
-    Diff(RouteId, Arc<Diff>),
+    Diff(RouteId, DiffFrame),
     /// Its address, or why it has ended.
     Preview(RouteId, Result<String, Problem>),
 }

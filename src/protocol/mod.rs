@@ -5,6 +5,6 @@ mod message;
 pub mod screen;
 mod wire;
 
-pub use frame::Frame;
+pub use frame::{DiffFrame, Frame};
 pub use message::*;
 pub use wire::{Incoming, Outgoing, open};

@@ -7,6 +7,7 @@ use futures::{SinkExt, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
+use tokio_util::bytes::Bytes;
 use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
 use crate::model::Problem;
@@ -49,6 +50,16 @@ impl<S: AsyncRead, T: DeserializeOwned> Incoming<S, T> {
 
 impl<S: AsyncWrite, T: Serialize> Outgoing<S, T> {
     pub async fn send(&mut self, message: &T) -> Result<()> {
-        Ok(self.0.send(tokio_util::bytes::Bytes::from(postcard::to_stdvec(message)?)).await?)
+        self.queue(message).await?;
+        self.flush().await
+    }
+
+    /// Messages that are queued together arrive together, and wake the other side once.
+    pub async fn queue(&mut self, message: &T) -> Result<()> {
+        Ok(self.0.feed(Bytes::from(postcard::to_stdvec(message)?)).await?)
+    }
+
+    pub async fn flush(&mut self) -> Result<()> {
+        Ok(SinkExt::<Bytes>::flush(&mut self.0).await?)
     }
 }

@@ -26,7 +26,7 @@ const SCHEMA: &str = "
     CREATE TRIGGER no_delete BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'append-only'); END;
 ";
 
-pub struct Ledger(Connection);
+pub struct Ledger(pub(super) Connection);
 
 impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {

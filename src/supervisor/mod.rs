@@ -3,6 +3,7 @@
 
 mod browser;
 mod comparing;
+mod documents;
 mod hub;
 mod jobs;
 mod ledger;

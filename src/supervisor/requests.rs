@@ -35,6 +35,10 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             Reply::Task(obey(&hub, id, order, environment).await?)
         }
         Request::Status(id) => Reply::Status(status(&hub, id).await?),
+        Request::Document => {
+            await_watches(&hub, None).await;
+            Reply::Text(hub.ledger.document(status_of(&hub, hub.loaded_tasks()))?)
+        }
         Request::Refresh(id) => {
             let watches = hub.task(id)?.jobs().into_iter().filter(|job| job.is_watch());
             join_all(watches.map(|watch| refresh(&hub, watch))).await;
@@ -125,9 +129,9 @@ async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Resu
     hub.task(id)
 }
 
-async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
-    // A worktree may have been edited while no supervisor ran. Its watch checks that first, and
-    // has a diff only afterwards.
+/// A worktree may have been edited while no supervisor ran. Its watch checks that first, and has a
+/// diff only afterwards.
+async fn await_watches(hub: &Hub, id: Option<TaskId>) {
     hub.until(|| {
         let tasks = hub.loaded_tasks();
         let asked = tasks.iter().filter(|task| id.is_none_or(|id| id == task.id));
@@ -135,13 +139,21 @@ async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
         watches.all(|job| job.route().is_none_or(|route| hub.views.live_diff(route).is_some()))
     })
     .await;
+}
+
+async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
+    await_watches(hub, id).await;
     let tasks = match id {
         Some(id) => vec![hub.task(id)?],
         None => hub.ledger.tasks()?.into_iter().map(Arc::new).collect(),
     };
+    Ok(status_of(hub, tasks))
+}
+
+fn status_of(hub: &Hub, tasks: Vec<Arc<Task>>) -> Status {
     let routes = tasks.iter().flat_map(|task| task.routes());
     let live = routes.filter_map(|route| Some((route.id, hub.views.live_diff(route.id)?.stat)));
-    Ok(Status { supervisor: std::process::id(), live: live.collect(), tasks })
+    Status { supervisor: std::process::id(), live: live.collect(), tasks }
 }
 
 /// Does at once what the watch would do in a moment. A failure is the watch's to report.

@@ -18,10 +18,12 @@ use super::previews::Preview;
 use super::requests;
 use crate::model::{Diff, Problem, RouteId, Task, TaskSummary};
 use crate::protocol::screen::Screen;
-use crate::protocol::{self, Frame, Interest, Notice, Outgoing, Request, ToClient, ToSupervisor};
+use crate::protocol::{
+    self, DiffFrame, Frame, Interest, Notice, Outgoing, Request, ToClient, ToSupervisor,
+};
 
-/// Output is sent 30 times a second at most.
-const FRAME: Duration = Duration::from_millis(33);
+/// Output is sent 30 times a second: the timer adds a millisecond to this.
+const FRAME: Duration = Duration::from_millis(32);
 /// So many changes of a terminal are sent at once after a key, since an echo may come in parts.
 const ECHOES: u8 = 3;
 
@@ -99,7 +101,8 @@ async fn converse(hub: Rc<Hub>, stream: UnixStream) -> Result<End> {
                 match &mut session.echo {
                     Some((typed, left @ 1..)) if *typed == route => {
                         *left -= 1;
-                        session.send_screen(route).await?;
+                        session.queue_screen(route).await?;
+                        session.outgoing.flush().await?;
                     }
                     _ => session.send_screens(route).await?,
                 }
@@ -146,6 +149,7 @@ impl Session {
             Notice::Input(route, input) => {
                 if self.hub.shown_terminal(route).is_ok_and(|terminal| terminal.input(&input)) {
                     self.echo = Some((route, ECHOES));
+                    self.hub.views.make_way_for(route);
                 }
             }
             Notice::Resize(route, size) => {
@@ -171,13 +175,11 @@ impl Session {
             self.outgoing.send(&ToClient::List(list.to_vec())).await?;
         }
         for &route in &self.interest.diffs {
-            if let Some(diff) = self.hub.diff(route)
-                && self
-                    .diffs
-                    .insert(route, Arc::clone(&diff))
-                    .is_none_or(|old| !Arc::ptr_eq(&old, &diff))
-            {
-                self.outgoing.send(&ToClient::Diff(route, diff)).await?;
+            let Some(diff) = self.hub.diff(route) else { continue };
+            let sent = self.diffs.insert(route, Arc::clone(&diff));
+            if sent.as_ref().is_none_or(|sent| !Arc::ptr_eq(sent, &diff)) {
+                let frame = DiffFrame::between(&sent.unwrap_or_default(), &diff);
+                self.outgoing.queue(&ToClient::Diff(route, frame)).await?;
             }
         }
         for &route in &self.interest.previews {
@@ -193,10 +195,10 @@ impl Session {
             let Ok(changes) = self.hub.shown_terminal(route).map(|t| t.changes()) else { continue };
             if self.terminals.get(&route).is_none_or(|known| !known.same_channel(&changes)) {
                 self.terminals.insert(route, changes);
-                self.send_screen(route).await?;
+                self.queue_screen(route).await?;
             }
         }
-        Ok(())
+        self.outgoing.flush().await
     }
 
     /// Sends `first`, and with it every other screen that has changed.
@@ -206,18 +208,18 @@ impl Session {
             (changes.borrow_and_update().has_changed() || *route == first).then_some(*route)
         });
         for route in Vec::from_iter(changed) {
-            self.send_screen(route).await?;
+            self.queue_screen(route).await?;
         }
-        Ok(())
+        self.outgoing.flush().await
     }
 
-    async fn send_screen(&mut self, route: RouteId) -> Result<()> {
+    async fn queue_screen(&mut self, route: RouteId) -> Result<()> {
         let top = self.interest.terminals.get(&route).copied().flatten();
         let screen = self.hub.shown_terminal(route)?.screen(top);
         let previous = self.screens.entry(route).or_default();
         let frame = Frame::between(previous, &screen);
         *previous = screen;
-        self.outgoing.send(&ToClient::Frame(route, frame)).await
+        self.outgoing.queue(&ToClient::Frame(route, frame)).await
     }
 }
 

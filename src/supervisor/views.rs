@@ -46,6 +46,13 @@ impl Views {
         self.routes.borrow().get(&route)?.live.clone()
     }
 
+    /// A person is typing to this route, so its echo goes before the others' output.
+    pub fn make_way_for(&self, route: RouteId) {
+        let routes = self.routes.borrow();
+        let others = routes.iter().filter(|(id, _)| **id != route);
+        others.flat_map(|(_, view)| &view.terminal).for_each(Terminal::give_way);
+    }
+
     pub fn set_colours(&self, colours: DefaultColours) {
         self.colours.replace(Some(colours));
         let routes = self.routes.borrow();

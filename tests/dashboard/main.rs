@@ -7,6 +7,7 @@ mod compare;
 mod comparison;
 mod end_to_end;
 mod keys;
+mod patches;
 mod pictures;
 mod rig;
 mod screens;

@@ -176,3 +176,14 @@ async fn a_synchronized_update_shows_at_its_end_or_after_a_timeout() {
     program.write("\x1b[?2026h\rnever ended").await;
     wait_for_text(&terminal, "never ended").await;
 }
+
+#[tokio::test]
+async fn chatter_that_nobody_watches_is_all_taken_in_and_its_question_is_answered() {
+    let terminal = terminal(40, 5, "");
+    let script = r"
+        for n in $(seq 80); do echo line $n; sleep 0.01; done; seq 30000
+        stty -icanon -echo; printf '\033[5n'; head -c 4 | tr -d '\033'";
+    let (_script, mut attachment) = Script::attach(&terminal, script);
+    assert_eq!(soon(attachment.signal()).await, None);
+    assert_eq!(terminal.tail(2), "30000\n[0n");
+}

@@ -16,6 +16,7 @@ use super::graphics::Probe;
 use super::keyboard::{Heard, Keyboard};
 use super::tty::Tty;
 use super::visits;
+use crate::app::commands::Scope;
 use crate::app::{Answer, App, Effect, Opening, Taste};
 use crate::client::{self, Client, Update, Updates};
 use crate::config::Project;
@@ -64,7 +65,7 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
             }
         }
     }
-    let dashboard = Dashboard { app, caller, probe, calls: JoinSet::new(), due: None, echo: false };
+    let dashboard = Dashboard { app, caller, probe, calls: JoinSet::new(), due: None, patch: None };
     match dashboard.run(updates).await {
         Err(error) if is_hang_up(&error) => Ok(()),
         ended => ended,
@@ -86,8 +87,14 @@ struct Dashboard {
     calls: JoinSet<Answer>,
     /// Set when something has changed since the last frame.
     due: Option<Due>,
-    /// A key went to an agent, whose echo is drawn as soon as it comes.
-    echo: bool,
+    /// Set when a few rows have. They are drawn at once: the supervisor has paced the output.
+    patch: Option<Patch>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Patch {
+    Terminals,
+    ClockToo,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,6 +116,9 @@ impl Dashboard {
         let mut next_frame = Instant::now() + background::PATIENCE;
         self.changed(Due::NextFrame);
         loop {
+            if let Some(patch) = self.patch.take() {
+                self.draw_patch(&mut tty, patch)?;
+            }
             if self.due.is_some_and(|due| due == Due::Now || Instant::now() >= next_frame) {
                 self.app.now = now();
                 let drawn = tty.draw(&self.app)?;
@@ -151,12 +161,11 @@ impl Dashboard {
                 update = updates.recv(), if self.app.connected => {
                     if update.is_none() {
                         self.app.connected = false;
+                        self.changed(Due::NextFrame);
                         reconnecting.spawn(reconnect(Arc::clone(&self.caller.project)));
                     }
                     let more = std::iter::from_fn(|| updates.try_recv().ok());
-                    update.into_iter().chain(more).for_each(|update| self.app.update(update));
-                    let due = if std::mem::take(&mut self.echo) { Due::Now } else { Due::NextFrame };
-                    self.changed(due);
+                    update.into_iter().chain(more).for_each(|update| self.take(update));
                 }
                 Some(answer) = self.calls.join_next() => {
                     self.app.answer(answer?);
@@ -173,7 +182,7 @@ impl Dashboard {
                     self.changed(Due::NextFrame);
                 }
                 () = sleep_until(next_frame), if self.due.is_some() => {}
-                () = sleep(tick.unwrap_or_default()), if tick.is_some() => self.changed(Due::NextFrame),
+                () = sleep(tick.unwrap_or_default()), if tick.is_some() => self.patch = Some(Patch::ClockToo),
                 _ = terminated.recv() => return Ok(()),
                 _ = interrupted.recv() => return Ok(()),
                 _ = hung_up.recv() => return Ok(()),
@@ -183,6 +192,26 @@ impl Dashboard {
 
     fn changed(&mut self, due: Due) {
         self.due = self.due.max(Some(due));
+    }
+
+    fn take(&mut self, update: Update) {
+        match update {
+            Update::Screen(..) => self.patch = self.patch.max(Some(Patch::Terminals)),
+            _ => self.changed(Due::NextFrame),
+        }
+        self.app.update(update);
+    }
+
+    /// Or has a whole frame drawn, at once if it may show an echo.
+    fn draw_patch(&mut self, tty: &mut Tty, patch: Patch) -> io::Result<()> {
+        self.app.now = now();
+        if self.due.is_none()
+            && let Some((rows, drawn)) = self.app.patch(patch == Patch::ClockToo)
+        {
+            return tty.patch(&rows, drawn);
+        }
+        self.changed(if self.app.scope() == Scope::TYPING { Due::Now } else { Due::NextFrame });
+        Ok(())
     }
 
     fn hear(&mut self, heard: Heard) {
@@ -197,16 +226,18 @@ impl Dashboard {
             }
             Heard::Answered => self.changed(Due::Now),
             Heard::Input(input) => {
-                match &input {
-                    Input::Mouse(event) if event.kind == MouseEventKind::Moved => {}
-                    Input::Mouse(_) => self.changed(Due::NextFrame),
-                    Input::Key(_) | Input::Paste(_) => {
-                        self.echo = true;
-                        self.changed(Due::Now);
-                    }
-                    _ => {}
-                }
+                let due = match &input {
+                    Input::Mouse(event) if event.kind == MouseEventKind::Moved => None,
+                    Input::Mouse(_) => Some(Due::NextFrame),
+                    Input::Key(_) | Input::Paste(_) => Some(Due::Now),
+                    _ => None,
+                };
+                let was_typing = due == Some(Due::Now) && self.app.is_just_typing();
                 self.app.input(input);
+                // A key for an agent shows as its echo, which a frame now would only hold up.
+                if !(was_typing && self.app.is_just_typing()) {
+                    self.due = self.due.max(due);
+                }
             }
         }
     }

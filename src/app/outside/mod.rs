@@ -6,6 +6,7 @@ mod enquiry;
 mod event_loop;
 mod graphics;
 mod keyboard;
+mod painter;
 mod tty;
 mod visits;
 

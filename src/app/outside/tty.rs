@@ -1,11 +1,10 @@
 //! Takes over the person's terminal, and gives it back whatever happens.
 
 use std::io::{self, BufWriter, Stdout, Write};
-use std::mem::ManuallyDrop;
 use std::sync::Once;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::cursor::{SetCursorStyle, Show};
+use crossterm::cursor::{Hide, MoveTo, SetCursorStyle, Show};
 use crossterm::event::{
     DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
     EnableFocusChange, EnableMouseCapture, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
@@ -17,9 +16,10 @@ use crossterm::terminal::{
     SetTitle, disable_raw_mode, enable_raw_mode,
 };
 use crossterm::{execute, queue};
-use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
+use ratatui::buffer::Buffer;
 
+use super::painter::Painter;
 use crate::app::App;
 use crate::model::one_line;
 use crate::panes::{self, Drawn};
@@ -33,8 +33,8 @@ const POP_TITLE: &str = "\x1b[23;0t";
 const MAX_TITLE_CHARS: usize = 200;
 
 pub struct Tty {
-    /// Its own `Drop` prints to standard error, which panics once the terminal has closed.
-    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    out: CrosstermBackend<BufWriter<Stdout>>,
+    painter: Painter,
     shape: Option<CursorShape>,
     title: String,
 }
@@ -42,15 +42,14 @@ pub struct Tty {
 impl Tty {
     /// The answers to `questions` come with the keys, so nothing waits for them.
     pub fn take(questions: &str) -> io::Result<Self> {
-        let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
-        let terminal = ManuallyDrop::new(Terminal::new(backend)?);
+        let out = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
         enable_raw_mode()?;
-        let mut tty = Self { terminal, shape: None, title: String::new() };
+        let mut tty = Self { out, painter: Painter::default(), shape: None, title: String::new() };
 
         static ONCE: Once = Once::new();
         ONCE.call_once(give_back_on_panic);
         execute!(
-            tty.terminal.backend_mut(),
+            tty.out,
             Print(PUSH_TITLE),
             EnterAlternateScreen,
             EnableMouseCapture,
@@ -63,36 +62,39 @@ impl Tty {
     }
 
     pub fn draw(&mut self, app: &App) -> io::Result<Drawn> {
-        let mut drawn = Drawn::default();
-        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
-        self.terminal.draw(|frame| {
-            drawn = panes::draw(app, frame.buffer_mut());
-            if let Some((position, _)) = drawn.cursor {
-                frame.set_cursor_position(position);
-            }
-        })?;
-        let out = self.terminal.backend_mut();
-        if let Some((_, shape)) = drawn.cursor
-            && self.shape.replace(shape) != Some(shape)
-        {
+        queue!(self.out, BeginSynchronizedUpdate)?;
+        let drawn = self.painter.whole(&mut self.out, |buffer| panes::draw(app, buffer))?;
+        let title = one_line(&app.title(), MAX_TITLE_CHARS);
+        if title != self.title {
+            queue!(self.out, SetTitle(&title))?;
+            self.title = title;
+        }
+        self.end_frame(&drawn).map(|()| drawn)
+    }
+
+    pub fn patch(&mut self, rows: &[Buffer], drawn: &Drawn) -> io::Result<()> {
+        queue!(self.out, BeginSynchronizedUpdate)?;
+        self.painter.rows(&mut self.out, rows)?;
+        self.end_frame(drawn)
+    }
+
+    fn end_frame(&mut self, drawn: &Drawn) -> io::Result<()> {
+        let Some((position, shape)) = drawn.cursor else {
+            return execute!(self.out, Hide, EndSynchronizedUpdate);
+        };
+        if self.shape.replace(shape) != Some(shape) {
             let style = match shape {
                 CursorShape::Block => SetCursorStyle::SteadyBlock,
                 CursorShape::Underline => SetCursorStyle::SteadyUnderScore,
                 CursorShape::Bar => SetCursorStyle::SteadyBar,
             };
-            queue!(out, style)?;
+            queue!(self.out, style)?;
         }
-        let title = one_line(&app.title(), MAX_TITLE_CHARS);
-        if title != self.title {
-            queue!(out, SetTitle(&title))?;
-            self.title = title;
-        }
-        execute!(out, EndSynchronizedUpdate)?;
-        Ok(drawn)
+        execute!(self.out, MoveTo(position.x, position.y), Show, EndSynchronizedUpdate)
     }
 
     pub fn ask(&mut self, question: &str) -> io::Result<()> {
-        execute!(self.terminal.backend_mut(), Print(question))
+        execute!(self.out, Print(question))
     }
 
     /// Only one kind of notification is sent, since terminals that know both would show two.
@@ -108,18 +110,18 @@ impl Tty {
         if env.get("TMUX").is_some() {
             notification = format!("\x1bPtmux;\x1b{notification}\x1b\\");
         }
-        execute!(self.terminal.backend_mut(), Print(notification), Print('\x07'))
+        execute!(self.out, Print(notification), Print('\x07'))
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
-        execute!(self.terminal.backend_mut(), CopyToClipboard::to_clipboard_from(text))
+        execute!(self.out, CopyToClipboard::to_clipboard_from(text))
     }
 }
 
 impl Drop for Tty {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            let _ = self.terminal.backend_mut().flush();
+            let _ = self.out.flush();
             give_back();
         }
     }

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use rustix::process::Pid;
 
+/// How much a program can surely write to its PTY without having to wait for the reader.
+pub const PTY_HOLDS_BYTES: usize = if cfg!(target_os = "linux") { 12 << 10 } else { 256 };
+
 /// Makes this process the parent of its descendants' orphans, so that none can slip away by
 /// `setsid` or a double fork. macOS has nothing like it.
 pub fn adopt_orphans() -> std::io::Result<()> {

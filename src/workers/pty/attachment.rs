@@ -1,25 +1,27 @@
 //! Connects a terminal to the PTY of the process that now runs in it.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rustix::termios::{Winsize, tcsetwinsize};
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
 use tokio::task::{AbortHandle, yield_now};
-use tokio::time::timeout_at;
 
+use super::pump;
 use super::signal::{Signal, SignalQueue};
 use super::terminal::{Terminal, lock};
 use crate::protocol::screen::Size;
+use crate::workers::process::platform::PTY_HOLDS_BYTES;
 
 /// What a PTY hands over at once. Other tasks get their turn after each read.
-const READ_BYTES: usize = 4096;
+pub const READ_BYTES: usize = 4096;
+/// A program that was typed to or answered is likely to go on with that for this long.
+const DIALOGUE: Duration = Duration::from_secs(2);
 /// Room for a 500 KB prompt, even if each of its characters takes four bytes.
 const MAX_INPUT_BYTES: usize = 2 << 20;
 /// Several times what a PTY buffers. Any more comes from a grandchild that is still writing.
@@ -34,10 +36,13 @@ pub struct Attachment {
 
 /// What the terminal, the attachment and its task share.
 pub struct Link {
-    master: AsyncFd<OwnedFd>,
+    pub master: OwnedFd,
     /// Input that the PTY has not taken yet.
     backlog: Mutex<VecDeque<u8>>,
-    backlogged: Notify,
+    pub sent: Notify,
+    last_sent: Mutex<Option<Instant>>,
+    /// Output may lie unread until the pump's next beat.
+    dozing: AtomicBool,
     inbox: Mutex<Inbox>,
     signalled: Notify,
 }
@@ -50,12 +55,22 @@ struct Inbox {
 
 impl Attachment {
     pub(super) fn start(terminal: Terminal, link: Arc<Link>) -> Self {
-        let task = tokio::spawn(pump(terminal.clone(), Arc::clone(&link))).abort_handle();
-        Self { terminal, link, task }
+        let task = tokio::spawn({
+            let (terminal, link) = (terminal.clone(), Arc::clone(&link));
+            async move {
+                pump::run(&terminal, &link).await;
+                close(&terminal, &link);
+            }
+        });
+        Self { terminal, link, task: task.abort_handle() }
     }
 
     /// The next signal, or `None` once the PTY has closed and all have been taken. Cancel-safe.
     pub async fn signal(&mut self) -> Option<Signal> {
+        // Whoever asks is about to act, and must not miss a dialog that has just opened.
+        if self.link.dozing.load(Ordering::Relaxed) && !lock(&self.link.inbox).closed {
+            self.link.catch_up(&self.terminal);
+        }
         loop {
             {
                 let mut inbox = lock(&self.link.inbox);
@@ -74,9 +89,7 @@ impl Attachment {
         self.task.abort();
         let mut taken = 0;
         while taken < MAX_FINAL_BYTES && !lock(&self.link.inbox).closed {
-            let Ok(Read { bytes: bytes @ 1.., .. }) = read(&self.terminal, &self.link) else {
-                break;
-            };
+            let Ok(bytes @ 1..) = self.link.read(&self.terminal) else { break };
             taken += bytes;
             yield_now().await;
         }
@@ -94,12 +107,12 @@ impl Drop for Attachment {
 impl Link {
     pub fn new(master: OwnedFd, size: Size) -> Result<Self> {
         rustix::io::ioctl_fionbio(&master, true).context("could not make the PTY non-blocking")?;
-        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-        let master = unsafe { AsyncFd::register(master) }.context("could not watch the PTY")?;
         let link = Self {
             master,
             backlog: Mutex::default(),
-            backlogged: Notify::new(),
+            sent: Notify::new(),
+            last_sent: Mutex::default(),
+            dozing: AtomicBool::new(false),
             inbox: Mutex::default(),
             signalled: Notify::new(),
         };
@@ -118,11 +131,15 @@ impl Link {
         if backlog.len() + bytes.len() > MAX_INPUT_BYTES {
             return false;
         }
-        let direct = backlog.is_empty() && !bytes.is_empty();
+        if bytes.is_empty() {
+            return true;
+        }
+        let direct = backlog.is_empty();
         let written = if direct { rustix::io::write(&self.master, bytes).unwrap_or(0) } else { 0 };
-        if written < bytes.len() {
-            backlog.extend(&bytes[written..]);
-            self.backlogged.notify_one();
+        backlog.extend(&bytes[written..]);
+        *lock(&self.last_sent) = Some(Instant::now());
+        if !backlog.is_empty() || self.dozing.load(Ordering::Relaxed) {
+            self.sent.notify_one();
         }
         true
     }
@@ -134,68 +151,55 @@ impl Link {
         }
     }
 
-    /// Returns whether any is left.
-    fn write_backlog(&self) -> io::Result<bool> {
+    pub fn has_backlog(&self) -> bool {
+        !lock(&self.backlog).is_empty()
+    }
+
+    pub fn write_backlog(&self) -> io::Result<()> {
         let mut backlog = lock(&self.backlog);
         let written = rustix::io::write(&self.master, backlog.as_slices().0)?;
         backlog.drain(..written);
         if backlog.is_empty() {
             backlog.shrink_to_fit();
         }
-        Ok(!backlog.is_empty())
+        Ok(())
     }
-}
 
-async fn pump(terminal: Terminal, link: Arc<Link>) {
-    tokio::select! {
-        () = read_until_closed(&terminal, &link) => {}
-        () = write_for_ever(&link) => {}
+    /// Nothing has been sent to the program lately, so it is not waiting for its output to be read.
+    pub fn is_left_alone(&self) -> bool {
+        !self.has_backlog() && lock(&self.last_sent).is_none_or(|time| time.elapsed() > DIALOGUE)
     }
-    close(&terminal, &link);
-}
 
-async fn read_until_closed(terminal: &Terminal, link: &Link) {
-    let mut sync_deadline: Option<Instant> = None;
-    loop {
-        let next = link.master.async_io(Interest::READABLE, |_| read(terminal, link));
-        let outcome = match sync_deadline.take() {
-            Some(deadline) => timeout_at(deadline.into(), next).await,
-            None => Ok(next.await),
-        };
-        match outcome {
-            Err(_timeout) => terminal.end_sync(),
-            Ok(Ok(read)) if read.bytes > 0 => sync_deadline = read.sync_deadline,
-            // Linux reports a closed PTY as an error, and macOS as the end of the file.
-            Ok(_) => return,
+    pub fn set_dozing(&self, dozing: bool) {
+        self.dozing.store(dozing, Ordering::Relaxed);
+    }
+
+    /// Moves one read's worth of output to the terminal, and returns its length.
+    pub fn read(&self, terminal: &Terminal) -> io::Result<usize> {
+        let mut buffer = [0; READ_BYTES];
+        let bytes = rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut buffer))?;
+        if bytes > 0 {
+            terminal.receive(self, &buffer[..bytes]);
         }
-        yield_now().await;
+        Ok(bytes)
     }
-}
 
-async fn write_for_ever(link: &Link) {
-    loop {
-        link.backlogged.notified().await;
-        while let Ok(mut ready) = link.master.writable().await {
-            // A closed PTY stays ready, so every attempt has to let the reader run.
-            let outcome = ready.try_io(|_| link.write_backlog());
-            if matches!(outcome, Ok(Ok(false) | Err(_))) {
+    /// Reads what has gathered, and returns its length. `None` if the PTY has closed.
+    pub fn catch_up(&self, terminal: &Terminal) -> Option<usize> {
+        let mut taken = 0;
+        while taken < 4 * PTY_HOLDS_BYTES {
+            match self.read(terminal) {
+                Ok(bytes @ 1..) => taken += bytes,
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                _ => return None,
+            }
+            // The kernel holds nothing back while it has room for a whole read.
+            if taken < READ_BYTES - 1 {
                 break;
             }
-            yield_now().await;
         }
+        Some(taken)
     }
-}
-
-struct Read {
-    bytes: usize,
-    sync_deadline: Option<Instant>,
-}
-
-fn read(terminal: &Terminal, link: &Link) -> io::Result<Read> {
-    let mut buffer = [0; READ_BYTES];
-    let bytes = rustix::io::retry_on_intr(|| rustix::io::read(&link.master, &mut buffer))?;
-    let sync_deadline = if bytes > 0 { terminal.receive(link, &buffer[..bytes]) } else { None };
-    Ok(Read { bytes, sync_deadline })
 }
 
 fn close(terminal: &Terminal, link: &Arc<Link>) {

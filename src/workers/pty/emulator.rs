@@ -44,15 +44,7 @@ impl Emulator {
 
     fn apply_unguarded(&mut self, event: TapeEvent) {
         match event {
-            TapeEvent::Output(bytes) => {
-                self.uncropped = None;
-                self.scanner.scan(bytes, |piece| match piece {
-                    Piece::Bytes(bytes) => self.parser.advance(&mut self.device, bytes),
-                    Piece::Osc { body, terminator } => self.device.osc(body, terminator),
-                    Piece::VersionQuery => self.device.reply(VERSION_REPLY),
-                    Piece::Repeat(count) => self.device.repeat(count),
-                });
-            }
+            TapeEvent::Output(bytes) => self.take_in(bytes),
             TapeEvent::Resize(size) => {
                 if self.device.alternate() {
                     self.uncropped.get_or_insert_with(|| Page::read(self.device.term.grid()));
@@ -72,6 +64,29 @@ impl Emulator {
                 Err(error) => tracing::warn!(%error, "a terminal's checkpoint is damaged"),
             },
         }
+    }
+
+    fn take_in(&mut self, mut bytes: &[u8]) {
+        self.uncropped = None;
+        loop {
+            if self.scanner.at_rest() {
+                bytes = self.device.take_shortcut(bytes);
+            }
+            let Some(after_first) = bytes.get(1..) else { return };
+            // Only as far as where the shortcut may apply again.
+            let end = memchr::memchr2(b'\n', 0x1b, after_first).map_or(bytes.len(), |at| at + 1);
+            self.parse(&bytes[..end]);
+            bytes = &bytes[end..];
+        }
+    }
+
+    fn parse(&mut self, bytes: &[u8]) {
+        self.scanner.scan(bytes, |piece| match piece {
+            Piece::Bytes(bytes) => self.parser.advance(&mut self.device, bytes),
+            Piece::Osc { body, terminator } => self.device.osc(body, terminator),
+            Piece::VersionQuery => self.device.reply(VERSION_REPLY),
+            Piece::Repeat(count) => self.device.repeat(count),
+        });
     }
 
     fn forget_unfinished_sequence(&mut self) {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::line::Line;
 use super::reflow::Reflow;
+use super::spill::{Kept, Spill};
 
 /// At least this many lines are kept. A wrapped line counts once, so narrowing loses none.
 const KEPT_LINES: usize = 10_000;
@@ -24,14 +25,16 @@ pub struct History {
     /// The number of the oldest row.
     start: u64,
     /// Compressed, oldest first.
-    sealed: VecDeque<Block>,
+    sealed: VecDeque<Block<Kept>>,
     /// The newest rows, not yet compressed.
-    open: Block,
+    open: Block<BString>,
+    #[serde(skip)]
+    spill: Spill,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Block {
-    bytes: BString,
+struct Block<B> {
+    bytes: B,
     /// The length of `bytes` before compression.
     size: usize,
     rows: u64,
@@ -46,6 +49,14 @@ impl History {
         self.start..self.start + sealed + self.open.rows
     }
 
+    /// Moves the compressed blocks out of memory, now and from now on.
+    pub fn spill_to(&mut self, spill: Spill) {
+        self.spill = spill;
+        for block in &mut self.sealed {
+            block.bytes = self.spill.keep(&block.bytes.bytes());
+        }
+    }
+
     pub fn push(&mut self, line: &Line) {
         // Writing to memory cannot fail.
         let _ = postcard::to_io(line, &mut *self.open.bytes);
@@ -58,9 +69,9 @@ impl History {
     }
 
     fn seal(&mut self) {
-        // The copy leaves the compressor's spare room behind.
-        let bytes = lz4_flex::block::compress(&self.open.bytes).as_slice().into();
-        self.sealed.push_back(Block { bytes, ..self.open });
+        let bytes = self.spill.keep(&lz4_flex::block::compress(&self.open.bytes));
+        let Block { size, rows, lines, .. } = self.open;
+        self.sealed.push_back(Block { bytes, size, rows, lines });
         self.open.bytes.clear();
         self.open = Block { bytes: mem::take(&mut self.open.bytes), ..Block::default() };
 
@@ -84,7 +95,8 @@ impl History {
             skip -= block.rows;
         }
         let unpacked = sealed.flat_map(|block| {
-            decode(&lz4_flex::block::decompress(&block.bytes, block.size).unwrap_or_default())
+            let bytes = lz4_flex::block::decompress(&block.bytes.bytes(), block.size);
+            decode(&bytes.unwrap_or_default())
         });
         let open = std::iter::once(&self.open).flat_map(|block| decode(&block.bytes));
         unpacked.chain(open).skip(skip as usize)
@@ -92,7 +104,8 @@ impl History {
 
     /// Rows are numbered afresh, upwards from the oldest.
     pub fn reflow(&mut self, cols: usize) {
-        let old = mem::replace(self, Self { start: self.start, ..Self::default() });
+        let spill = mem::take(&mut self.spill);
+        let old = mem::replace(self, Self { start: self.start, spill, ..Self::default() });
         let mut reflow = Reflow::new(cols);
         for line in old.rows_from(0) {
             reflow.push(line);

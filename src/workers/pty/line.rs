@@ -57,6 +57,14 @@ impl Line {
         self.text.push_str(text);
     }
 
+    /// The pieces of text that have one style, each with its offset in bytes.
+    pub fn stretches(&self) -> impl Iterator<Item = (usize, &str, Style)> {
+        let starts = std::iter::once((0, Style::default())).chain(self.styles.iter().copied());
+        let ends = self.styles.iter().map(|&(at, _)| at).chain([self.text.len()]);
+        let filled = starts.zip(ends).filter(|((start, _), end)| start < end);
+        filled.map(|((start, style), end)| (start, &self.text[start..end], style))
+    }
+
     pub fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
         let mut chars = self.text.char_indices().peekable();
         let mut changes = self.styles.iter().peekable();

@@ -1,8 +1,9 @@
 //! The terminal behind each PTY.
 //!
-//! Output goes from the `attachment` to the `tape` and through the `scanner` to the `device`, which
-//! draws on alacritty's grid and moves the rows that leave it into the `history`. The `view` builds
-//! rows for a client only when one asks. Keys go the other way, through `input`.
+//! The `pump` reads output from the `attachment`. It goes to the `tape`, and by the `shortcut` or
+//! through the `scanner` to the `device`, which draws on alacritty's grid and moves the rows that
+//! leave it into the `history`. The `view` builds rows for a client only when one asks. Keys go the
+//! other way, through `input`.
 
 mod attachment;
 mod checkpoint;
@@ -17,9 +18,12 @@ mod modes;
 mod osc;
 mod page;
 mod print;
+mod pump;
 mod reflow;
 mod scanner;
+mod shortcut;
 mod signal;
+mod spill;
 mod tape;
 mod terminal;
 mod text;

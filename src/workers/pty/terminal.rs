@@ -14,12 +14,16 @@ use super::device::clamp;
 use super::emulator::Emulator;
 use super::input;
 use super::signal::{Signal, Status};
+use super::spill::Spill;
 use super::tape::{Tape, TapeEvent};
 use super::view::View;
 use crate::protocol::screen::{DefaultColours, Input, LineNumber, Screen, Size};
 
 /// How long a synchronized update may hold the screen back. Other terminals wait as long.
 const SYNC_TIMEOUT: Duration = Duration::from_millis(150);
+
+/// Longer than the pauses between a typist's keys.
+const TYPING: Duration = Duration::from_millis(500);
 
 /// A screen with its history and modes. It outlives the processes that run in it.
 #[derive(Clone)]
@@ -36,6 +40,8 @@ struct State {
     /// When to stop waiting for the end of a synchronized update.
     sync_deadline: Option<Instant>,
     last_output: Option<Instant>,
+    /// When a person last typed in another terminal.
+    typed_elsewhere: Option<Instant>,
 }
 
 /// What a panic leaves behind these locks is at worst a wrong picture.
@@ -47,8 +53,10 @@ impl Terminal {
     /// Starts a tape, or rebuilds the terminal from one without answering its old queries.
     pub fn open(tape: &Path) -> Result<Self> {
         let terminal = Self::unrecorded(Size::default());
+        let spill = tape.parent().map(|folder| Spill::into_folder(folder.into()));
         let tape = Tape::open(tape, |event| terminal.play(event))?;
         terminal.state().tape = Some(tape);
+        terminal.state().emulator.device.history.spill_to(spill.unwrap_or_default());
         Ok(terminal)
     }
 
@@ -63,6 +71,7 @@ impl Terminal {
             changes: watch::Sender::new(()),
             sync_deadline: None,
             last_output: None,
+            typed_elsewhere: None,
         })))
     }
 
@@ -88,8 +97,8 @@ impl Terminal {
         Ok(Attachment::start(self.clone(), link))
     }
 
-    /// Takes in a process's output. Returns when to call [`Self::end_sync`], if no more comes.
-    pub(super) fn receive(&self, link: &Link, output: &[u8]) -> Option<Instant> {
+    /// Takes in a process's output.
+    pub(super) fn receive(&self, link: &Link, output: &[u8]) {
         let mut state = self.state();
         let now = Instant::now();
         state.last_output = Some(now);
@@ -102,7 +111,25 @@ impl Terminal {
         if !device.synchronizing || *state.sync_deadline.get_or_insert(now + SYNC_TIMEOUT) <= now {
             state.show();
         }
-        state.sync_deadline
+    }
+
+    /// When to call [`Self::end_sync`], if no more output comes.
+    pub(super) fn sync_deadline(&self) -> Option<Instant> {
+        self.state().sync_deadline
+    }
+
+    /// Somebody holds a receiver of its [`changes`](Self::changes).
+    pub fn is_watched(&self) -> bool {
+        !self.state().changes.is_closed()
+    }
+
+    /// A person is typing in another terminal, so a flood in this one is read slowly for a moment.
+    pub fn give_way(&self) {
+        self.state().typed_elsewhere = Some(Instant::now());
+    }
+
+    pub(super) fn gives_way(&self) -> bool {
+        self.state().typed_elsewhere.is_some_and(|time| time.elapsed() < TYPING)
     }
 
     pub(super) fn end_sync(&self) {

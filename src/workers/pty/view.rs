@@ -59,19 +59,18 @@ fn row(line: &Line) -> Row {
     let mut runs: Vec<Run> = Vec::new();
     // The style of the last run, while it can take more.
     let mut open = None;
-    for glyph in line.glyphs() {
-        let Style { fg, bg, attributes } = glyph.style;
+    let mut add = |col: usize, text: &str, style: Style| {
+        let Style { fg, bg, attributes } = style;
         match runs.last_mut() {
-            Some(run) if open == Some(glyph.style) => run.text.push_str(glyph.text),
-            _ => runs.push(Run {
-                col: glyph.col as u16,
-                text: glyph.text.into(),
-                fg,
-                bg,
-                attributes,
-            }),
+            Some(run) if open == Some(style) => run.text.push_str(text),
+            _ => runs.push(Run { col: col as u16, text: text.into(), fg, bg, attributes }),
         }
-        open = glyph.text.chars().all(has_agreed_width).then_some(glyph.style);
+        open = text.chars().all(has_agreed_width).then_some(style);
+    };
+    if line.text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        line.stretches().for_each(|(offset, text, style)| add(offset, text, style));
+    } else {
+        line.glyphs().for_each(|glyph| add(glyph.col, glyph.text, glyph.style));
     }
     // A wrapped line keeps its blanks, which are part of its text.
     if let Some(last) = runs.last_mut()

@@ -98,6 +98,22 @@ proptest! {
     }
 
     #[test]
+    fn the_shortcut_changes_nothing(
+        pieces in prop::collection::vec(prop_oneof![
+            broken_output(),
+            "(\x1b\\[((|[0-9]|[2349][0-9]|[34]8;[25]|25[56]);){0,7}[0-9]?m[a-c ]{0,12}){1,4}"
+                .prop_map(String::into_bytes),
+        ], 1..4),
+    ) {
+        let bytes = pieces.concat();
+        let (quick, mut slow) = (fed([&bytes[..]]), Emulator::new(SIZE));
+        slow.parse(&bytes);
+        prop_assert_eq!(shown(&quick), shown(&slow));
+        prop_assert_eq!(quick.checkpoint().unwrap(), slow.checkpoint().unwrap());
+        prop_assert_eq!(quick.device.last_character, slow.device.last_character);
+    }
+
+    #[test]
     fn a_status_is_read_after_any_output(
         before in broken_output(),
         message in "(?s).{1,40}",

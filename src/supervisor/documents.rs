@@ -1,0 +1,80 @@
+//! Keeps what `status --json` prints of each task that has no jobs, since decoding a thousand tasks
+//! and printing them anew takes twenty times as long as starting the command.
+
+use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use rusqlite::params;
+
+use super::ledger::Ledger;
+use crate::cli::status_json;
+use crate::model::TaskId;
+use crate::protocol::Status;
+
+/// A row for every task. The triggers empty it with each change, whichever version makes that.
+const SCHEMA: &str = "
+    CREATE TABLE documents (task INTEGER PRIMARY KEY, build TEXT, json TEXT);
+    INSERT INTO documents (task) SELECT id FROM tasks;
+    CREATE TRIGGER task_stored AFTER INSERT ON tasks BEGIN
+        DELETE FROM documents WHERE task = new.id; INSERT INTO documents (task) VALUES (new.id);
+    END;
+    CREATE TRIGGER task_updated AFTER UPDATE ON tasks BEGIN
+        UPDATE documents SET build = NULL, json = NULL WHERE task = new.id;
+    END;
+    CREATE TRIGGER task_deleted AFTER DELETE ON tasks BEGIN
+        DELETE FROM documents WHERE task = old.id;
+    END;
+";
+
+/// Another build may print other fields.
+static BUILD: LazyLock<String> = LazyLock::new(|| {
+    let program = std::env::current_exe().and_then(std::fs::metadata);
+    let file = program.map(|it| (it.len(), it.mtime())).unwrap_or_default();
+    format!("{} {file:?}", env!("CARGO_PKG_VERSION"))
+});
+
+impl Ledger {
+    /// The document of all tasks. Those in `current` are taken from there, as they may be newer.
+    pub fn document(&self, mut current: Status) -> Result<String> {
+        let tasks = std::mem::take(&mut current.tasks);
+        let frame = status_json::document(&current).to_string();
+        let (head, tail) = frame.split_once(r#""tasks":["#).context("the document has no tasks")?;
+        let mut text = format!(r#"{head}"tasks":["#);
+
+        let db = self.0.unchecked_transaction()?;
+        if !db.table_exists(None, "documents")? {
+            db.execute_batch(SCHEMA)?;
+        }
+        let mut printed = Vec::new();
+        {
+            let sql = "SELECT task, CASE build WHEN ? THEN json END FROM documents ORDER BY task";
+            let mut statement = db.prepare_cached(sql)?;
+            let mut rows = statement.query([&*BUILD])?;
+            while let Some(row) = rows.next()? {
+                let id = TaskId(row.get(0)?);
+                text.push_str(if text.ends_with('[') { "" } else { "," });
+                if let Some(task) = tasks.iter().find(|task| task.id == id) {
+                    text.push_str(&status_json::task(&current, task).to_string());
+                } else if let Some(json) = row.get_ref(1)?.as_str_or_null()? {
+                    text.push_str(json);
+                } else {
+                    let task = self.task(id)?.context("a task has gone from the ledger")?;
+                    let json = status_json::task(&current, &task).to_string();
+                    text.push_str(&json);
+                    printed.push((id, json));
+                }
+            }
+        }
+        let keep = || {
+            let sql = "UPDATE documents SET build = ?, json = ? WHERE task = ?";
+            for (id, json) in printed {
+                db.prepare_cached(sql)?.execute(params![*BUILD, json, id.0])?;
+            }
+            db.commit()
+        };
+        // On a full disk, the next command prints them anew.
+        let _ = keep();
+        Ok(text + tail)
+    }
+}
