@@ -13,4 +13,5 @@ pub mod panes;
 pub mod protocol;
 pub mod report;
 pub mod supervisor;
+mod trip;
 pub mod workers;

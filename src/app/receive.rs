@@ -15,6 +15,7 @@ impl App {
         match update {
             Update::List(tasks) => self.set_list(tasks),
             Update::Task(task) => self.take_task(task),
+            Update::Trouble(problem) => self.complain(problem),
             Update::Screen(route, screen) => {
                 if let Some(open) = self.if_open(route.task) {
                     open.screens.insert(route, screen);

@@ -4,6 +4,7 @@ mod accept;
 mod add;
 mod approve;
 mod check;
+mod clean;
 mod cross;
 mod demo;
 mod diff;
@@ -15,6 +16,7 @@ mod kill;
 mod open;
 mod output;
 mod pick;
+mod repair;
 mod report;
 mod restore;
 mod run;
@@ -104,6 +106,10 @@ enum InProject {
     Pick(pick::Args),
     /// Accept the present content of the repository's .photofinish.toml
     Trust,
+    /// Show the disk that each task uses, and free what finished tasks no longer need
+    Clean(clean::Args),
+    /// Make a new ledger from a damaged one, which is kept
+    Repair,
     /// Save and kill every route that is under way, and end the supervisor
     Stop,
 }
@@ -160,6 +166,8 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Restore(args) => restore::run(&project, args).await,
         InProject::Pick(args) => pick::run(&project, args).await,
         InProject::Trust => trust::run(&project).await,
+        InProject::Clean(args) => clean::run(&project, args).await,
+        InProject::Repair => repair::run(&project),
         InProject::Stop => stop::run(&project).await,
     }?;
     Ok(ExitCode::SUCCESS)

@@ -51,7 +51,7 @@ pub async fn start(client: &Client, id: TaskId, proposal: Proposal) -> Result<Ar
 
 /// Where there has never been a task, it refuses without starting or making anything.
 pub async fn connect_for(project: &Project, id: TaskId) -> Result<(Client, Updates)> {
-    if !project.home.ledger().exists() {
+    if !project.home.folder().exists() {
         bail!(Task::unknown(id));
     }
     client::connect(project).await

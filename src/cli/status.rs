@@ -35,6 +35,9 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
     if args.json {
         return Ok(writeln!(stdout(), "{}", status_json::document(&status))?);
     }
+    if let Some(trouble) = &status.trouble {
+        say(format!("{trouble}\n{}\n", trouble.hint.as_deref().unwrap_or_default()))?;
+    }
     if status.tasks.is_empty() {
         say("no tasks yet; start one with `photofinish run \"what should change\"`")?;
     }

@@ -8,7 +8,8 @@ use crate::protocol::Status;
 
 pub fn document(status: &Status) -> Value {
     let tasks = status.tasks.iter().map(|each| task(status, each));
-    json!({"supervisor": {"pid": status.supervisor}, "tasks": Vec::from_iter(tasks)})
+    let trouble = status.trouble.as_ref().map(|problem| &problem.what);
+    json!({"supervisor": {"pid": status.supervisor, "trouble": trouble}, "tasks": Vec::from_iter(tasks)})
 }
 
 pub fn task(status: &Status, task: &Task) -> Value {

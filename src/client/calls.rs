@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Client;
 use crate::model::{
-    Arrival, Diff, Entry, Item, Order, Problem, RouteId, Spec, Stats, Survey, Task, TaskId,
+    Arrival, Cleaning, Diff, Disk, Entry, Item, Order, Problem, RouteId, Spec, Stats, Survey, Task,
+    TaskId,
 };
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Reply, Request, Status};
@@ -47,5 +48,6 @@ calls! {
         Request::Selection { route, from, to }, Reply::Text(text) => text;
     refresh(task: TaskId) -> (): Request::Refresh(task), Reply::Done => ();
     trust(digest: String) -> (): Request::Trust(digest), Reply::Done => ();
+    clean(cleaning: Cleaning) -> Disk: Request::Clean(cleaning), Reply::Disk(disk) => disk;
     stop() -> (): Request::Stop, Reply::Done => ();
 }

@@ -9,15 +9,21 @@ use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
 
 use super::{Client, Updates};
-use crate::config::Project;
+use crate::config::{Project, point};
 use crate::model::Problem;
-use crate::workers::process::{Launch, socket};
+use crate::protocol::OtherVersion;
+use crate::workers::process::{Launch, platform, socket};
 
 /// Long enough for a supervisor that is exiting to end its last processes.
 const START_LIMIT: Duration = Duration::from_secs(30);
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
 
 pub async fn connect(project: &Project) -> Result<(Client, Updates)> {
+    project.home.bind(project.repo.common_dir())?;
+    // Some upgrades put the new program elsewhere, and remove the old one.
+    if project.home.program().is_symlink() && !project.home.program().exists() {
+        offer_this_program(project)?;
+    }
     let deadline = Instant::now() + START_LIMIT;
     let mut pause = Duration::ZERO;
     loop {
@@ -40,14 +46,27 @@ pub async fn connect_if_running(project: &Project) -> Result<Option<(Client, Upd
     match greeting.await.context("the supervisor does not answer")? {
         // It was on its way out.
         Err(error) if error.is::<std::io::Error>() => Ok(None),
+        Err(error) if error.downcast_ref() == Some(&OtherVersion::Older) => {
+            offer_this_program(project).map(|()| None)
+        }
+        Err(error) if error.is::<OtherVersion>() => {
+            let program = project.home.program().read_link().unwrap_or_default();
+            let hint = format!("use that version, which is {}", program.display());
+            Err(error.context(Problem::new("this program is out of date").hint(hint)))
+        }
         connection => connection.map(Some),
     }
+}
+
+/// At the next connection, the supervisor gives way to one that is started from this program.
+fn offer_this_program(project: &Project) -> Result<()> {
+    point(&project.home.program(), &platform::own_path())
 }
 
 /// Starts a keeper, and returns when its supervisor listens or another keeper has the lock.
 async fn start(project: &Project) -> Result<()> {
     project.home.create()?;
-    let launch = Launch::new(std::env::current_exe()?, Path::new("/"), project.env.clone())
+    let launch = Launch::new(platform::own_path(), Path::new("/"), project.env.clone())
         .args(["keeper"])
         .args([project.home.folder(), project.repo.common_dir()]);
     let mut command = tokio::process::Command::from(launch.command());
@@ -58,6 +77,10 @@ async fn start(project: &Project) -> Result<()> {
     }
     match complaint.trim() {
         "" => Ok(()),
-        said => bail!("{}", said.trim_start_matches("error: ")),
+        said => {
+            let said = said.trim_start_matches("error: ");
+            let (what, hint) = said.split_once("\nhint: ").unzip();
+            bail!(Problem { hint: hint.map(String::from), ..Problem::new(what.unwrap_or(said)) })
+        }
     }
 }

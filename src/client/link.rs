@@ -32,6 +32,7 @@ pub enum Update {
     /// Oldest first.
     List(Vec<TaskSummary>),
     Task(Arc<Task>),
+    Trouble(Problem),
     Screen(RouteId, Screen),
     Diff(RouteId, Arc<Diff>),
     Preview(RouteId, Result<String, Problem>),
@@ -114,6 +115,7 @@ async fn read<S: AsyncRead>(
             }
             ToClient::List(tasks) => Update::List(tasks),
             ToClient::Task(task) => Update::Task(task),
+            ToClient::Trouble(problem) => Update::Trouble(problem),
             ToClient::Diff(route, frame) => {
                 let diff = diffs.entry(route).or_default();
                 *diff = Arc::new(frame.after(diff));

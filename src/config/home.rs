@@ -25,7 +25,11 @@ impl Home {
         let digest = hex::encode(&Sha256::digest(common_dir.as_os_str().as_bytes())[..6]);
         // Build tools and scripts trip over unusual characters in the path of a worktree.
         let name = repository_name(common_dir).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        Ok(Self(data.join("photofinish").join(format!("{name:.32}-{digest}"))))
+        Ok(super::bond::find(
+            &data.join("photofinish"),
+            &format!("{name:.32}-{digest}"),
+            common_dir,
+        ))
     }
 
     pub fn at(folder: PathBuf) -> Self {
@@ -35,7 +39,7 @@ impl Home {
     /// Makes the folder, for this user alone.
     pub fn create(&self) -> Result<()> {
         let make = |name| DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(name));
-        let made = ["trusted", "terminals", "scratch"].into_iter().try_for_each(make);
+        let made = ["trusted", "terminals", "scratch", "backups"].into_iter().try_for_each(make);
         made.with_context(|| format!("cannot make {}", self.0.display()))
     }
 
@@ -45,6 +49,20 @@ impl Home {
 
     pub fn ledger(&self) -> PathBuf {
         self.0.join("ledger.sqlite")
+    }
+
+    /// A copy of each task's state, for when the ledger is damaged.
+    pub fn backups(&self) -> PathBuf {
+        self.0.join("backups")
+    }
+
+    pub fn backup(&self, task: TaskId) -> PathBuf {
+        self.backups().join(format!("{task}.json"))
+    }
+
+    /// A link to the program that the next supervisor is started from.
+    pub fn program(&self) -> PathBuf {
+        self.0.join("program")
     }
 
     /// Held by the keeper for as long as it lives.
@@ -83,6 +101,11 @@ impl Home {
         self.0.join("terminals").join(route.to_string())
     }
 
+    /// The own files of a route's conversation: beside the tape, where no critic is sent.
+    pub fn conversation(&self, route: RouteId, number: usize) -> PathBuf {
+        self.tape(route).with_extension(format!("agent-{number}"))
+    }
+
     /// For what no later supervisor needs.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("scratch")
@@ -109,6 +132,17 @@ impl Home {
     pub fn vault(&self, route: RouteId) -> PathBuf {
         self.0.join("vault").join(route.to_string())
     }
+}
+
+/// Makes `link` a link to `target`, in one step.
+pub fn point(link: &Path, target: &Path) -> Result<()> {
+    if link.read_link().is_ok_and(|now| now == target) {
+        return Ok(());
+    }
+    let fresh = link.with_extension(uuid::Uuid::new_v4().to_string());
+    let made =
+        std::os::unix::fs::symlink(target, &fresh).and_then(|()| std::fs::rename(fresh, link));
+    made.with_context(|| format!("cannot write {}", link.display()))
 }
 
 /// The name of the folder that holds the repository.

@@ -1,6 +1,7 @@
 //! Settings: where they are, what they may say, and the plan that they make for a task.
 
 mod agents;
+mod bond;
 mod definitions;
 mod detect;
 mod file;
@@ -19,7 +20,7 @@ mod shots;
 mod survey;
 
 pub use file::closest;
-pub use home::Home;
+pub use home::{Home, point};
 pub use preferences::{Binding, Preferences, ThemeChoice, ThemeText, keep_theme};
 pub use project::{Project, Untrusted};
 pub use proposal::{Choices, Proposal};

@@ -9,20 +9,22 @@ use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, WaitOptions, getpid, wait, waitpid};
 
-use crate::config::Home;
+use crate::config::{Home, point};
 use crate::workers::process::channel::{self, Answer, Ask};
 use crate::workers::process::{Env, Launch, platform};
 
 /// A supervisor that dies this often within the period will not do better next time.
 const MAX_RESTARTS: usize = 8;
 const RESTART_PERIOD: Duration = Duration::from_secs(4);
+/// How long the git commands of a supervisor that died get to finish by themselves.
+const LAST_WORK: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 struct Keeper {
@@ -47,16 +49,22 @@ pub fn run(home: &Home, common_dir: &Path) -> Result<()> {
         locked => locked?,
     }
     platform::adopt_orphans()?;
-    let launch = Launch::new(std::env::current_exe()?, Path::new("/"), Env::current())
-        .args(["supervisor"])
-        .args([home.folder(), common_dir]);
+    // On a full disk the link stays as it was, and that program or this one serves.
+    let _ = point(&home.program(), &platform::own_path());
     let mut keeper = Keeper::default();
     let mut deaths = Vec::new();
     loop {
         let (line, theirs) = UnixStream::pair()?;
-        // As its standard output the supervisor shares the lock, so two never run at once.
-        let (stdin, stdout) = (Stdio::from(OwnedFd::from(theirs)), lock.try_clone()?);
-        let supervisor = Pid::from_child(&launch.command().stdin(stdin).stdout(stdout).spawn()?);
+        let start = |program: PathBuf| {
+            let launch = Launch::new(program, Path::new("/"), Env::current()).args(["supervisor"]);
+            let stdin = Stdio::from(OwnedFd::from(theirs.try_clone()?));
+            let mut command = launch.args([home.folder(), common_dir]).command();
+            // As its standard output the supervisor shares the lock, so two never run at once.
+            command.stdin(stdin).stdout(lock.try_clone()?).spawn()
+        };
+        let started = home.program().read_link().and_then(start);
+        let supervisor = Pid::from_child(&started.or_else(|_| start(platform::own_image()))?);
+        drop(theirs);
         // The command that started us reads standard error until the first supervisor closes it.
         rustix::stdio::dup2_stderr(File::create("/dev/null")?)?;
         let dismissed = keeper.serve(&line, supervisor).is_ok();
@@ -65,6 +73,7 @@ pub fn run(home: &Home, common_dir: &Path) -> Result<()> {
         if dismissed {
             return Ok(());
         }
+        keeper.end_strays();
         deaths.retain(|death: &Instant| death.elapsed() < RESTART_PERIOD);
         deaths.push(Instant::now());
         ensure!(deaths.len() <= MAX_RESTARTS, "the supervisor keeps dying");
@@ -111,6 +120,20 @@ impl Keeper {
             }
             channel::send(line, &answer, &files)?;
         }
+    }
+
+    /// Ends what a dead supervisor ran itself, which would work behind the next one's back.
+    fn end_strays(&self) {
+        let wardens: Vec<_> = self.held.keys().filter_map(|pid| Pid::from_raw(*pid)).collect();
+        let strays = || {
+            reap_strays(&wardens);
+            platform::descendants(getpid(), &wardens)
+        };
+        let began = Instant::now();
+        while !strays().is_empty() && began.elapsed() < LAST_WORK {
+            std::thread::sleep(warden::RECHECK);
+        }
+        warden::end_all(strays);
     }
 
     fn release(&mut self, warden: i32, supervisor: Pid) {

@@ -22,7 +22,7 @@ use crate::workers::process::{Launch, platform};
 const GRACE: Duration = Duration::from_secs(2);
 /// A process that KILL has not ended by now belongs to another user, or is stuck in the kernel.
 const GIVE_UP: Duration = Duration::from_secs(10);
-const RECHECK: Duration = Duration::from_millis(25);
+pub const RECHECK: Duration = Duration::from_millis(25);
 
 /// The child's ends of its wiring.
 enum Ends {

@@ -34,6 +34,8 @@ pub enum Order {
     Publish(super::Publication),
     /// Kill every route and give up the worktrees, perhaps with a reason.
     Close(Option<String>),
+    /// Give up the logs and pictures of a task that has ended.
+    Clean,
     /// Kill the routes that are under way, so that the supervisor can exit.
     Stop,
 }
@@ -71,6 +73,8 @@ pub enum Event {
     /// With the snapshot of the files as they were before.
     Grafted(CommitId),
     Snapped(Snapshot),
+    /// Somebody has deleted the worktree.
+    Deleted,
     Inspected(Inspection),
     Measured(Measurement),
     Reviewed(Review),

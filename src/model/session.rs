@@ -17,6 +17,9 @@ pub struct Session {
     pub responsive: bool,
     /// A person has typed something into it and not sent it.
     pub draft: bool,
+    /// Its first process has ended so, and what that left running is being stopped.
+    #[serde(default)]
+    pub ended: Option<Exit>,
 }
 
 /// What is known of a route's agent beyond one process.
@@ -79,6 +82,8 @@ pub enum AgentEvent {
     Works,
     /// The agent says that its turn is over, and stays.
     Rests,
+    /// Its first process has ended. What that means for the route is reported next.
+    Ended(Exit),
     Exited(Exit),
     /// The agent had started, but its process is gone, as after a reboot.
     Lost,

@@ -49,6 +49,9 @@ pub struct Run {
     pub nominated: bool,
     /// The last order was to stop, so no comparison or trial goes on.
     pub stopped: bool,
+    /// The logs and pictures that its evidence names have been deleted.
+    #[serde(default)]
+    pub cleaned: bool,
     pub landing: Option<Landing>,
     /// Why the last landing was refused.
     pub refusal: Option<Problem>,

@@ -14,6 +14,7 @@ mod critic;
 mod detail;
 mod dialogs;
 mod diff;
+mod fuse;
 mod gates;
 mod help;
 mod list;
@@ -33,6 +34,7 @@ use ratatui::buffer::{Buffer, Cell};
 use canvas::Canvas;
 pub use canvas::{Drawn, Region, Target};
 pub use diff::{Row as DiffRow, rows as diff_rows};
+pub use fuse::is_fused;
 pub use patch::patch;
 
 use crate::app::layer::{Layer, Purpose};
@@ -52,26 +54,24 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
 
     let screen = app.layers.iter().rfind(|layer| layer.is_screen());
     let opened = app.open.as_ref().map(|open| (open, open.run()));
-    match (screen, opened) {
-        (Some(Layer::Stats { stats, top }), _) => {
-            stats::draw(&mut canvas, body, stats.as_ref(), *top)
-        }
-        (_, None) => list::draw(&mut canvas, body),
-        (Some(Layer::Pager(pager)), Some((open, _))) => pager::draw(&mut canvas, body, open, pager),
-        (_, Some((open, None))) => approval::draw(&mut canvas, body, open),
+    canvas.fused(body, |canvas| match (screen, opened) {
+        (Some(Layer::Stats { stats, top }), _) => stats::draw(canvas, body, stats.as_ref(), *top),
+        (_, None) => list::draw(canvas, body),
+        (Some(Layer::Pager(pager)), Some((open, _))) => pager::draw(canvas, body, open, pager),
+        (_, Some((open, None))) => approval::draw(canvas, body, open),
         (screen, Some((open, Some(run)))) => {
-            let body = banner::draw(&mut canvas, body, run);
+            let body = banner::draw(canvas, body, run);
             if screen.is_some() {
-                compare::draw(&mut canvas, body, open, run);
+                compare::draw(canvas, body, open, run);
             } else if columns::fit(window, run) && !open.zoomed {
-                columns::draw(&mut canvas, body, open, run);
+                columns::draw(canvas, body, open, run);
             } else {
-                detail::draw(&mut canvas, body, open, run);
+                detail::draw(canvas, body, open, run);
             }
         }
-    }
+    });
     if let Some(layer) = dialog {
-        dialogs::draw(&mut canvas, layer);
+        canvas.fused(body, |canvas| dialogs::draw(canvas, layer));
     }
     app.themes.depth.reduce(canvas.buffer);
     canvas.drawn

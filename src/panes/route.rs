@@ -5,6 +5,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, Target};
+use super::fuse::fused;
 use super::text::{Text, first_rows, line, span, wrap};
 use super::{critic, diff, gates, shot, terminal, words};
 use crate::app::open::{Open, Pane};
@@ -70,30 +71,38 @@ impl Subject<'_> {
 
     /// What the pane holds, in a few words. It is all that a folded pane shows.
     pub fn summary(self, pane: Pane) -> Text {
-        match pane {
+        let summary = fused(|| match pane {
             Pane::Terminal => terminal::summary(self),
             Pane::Diff => diff::summary(self),
             Pane::Gates => gates::summary(self),
             Pane::Critic => critic::summary(self),
             Pane::Shot => shot::summary(self),
-        }
+        });
+        summary.unwrap_or_default()
     }
 
     /// The rows that the pane could fill in a column.
     pub fn wants(self, pane: Pane, width: usize) -> usize {
-        match pane {
+        let wanted = fused(|| match pane {
             Pane::Terminal => terminal::wants(self),
             Pane::Diff => diff::wants(self, width),
             Pane::Gates => gates::lines(self, width, false).len(),
             Pane::Critic => critic::lines(self, width).len(),
             Pane::Shot => shot::wants(self, width),
-        }
+        });
+        wanted.unwrap_or(MAX_REASON_ROWS)
     }
 
     /// `alone` when the pane has the screen's whole width.
     pub fn draw(self, canvas: &mut Canvas, pane: Pane, area: Rect, alone: bool) {
-        if area.is_empty() {
-            return;
+        if !area.is_empty() {
+            canvas.fused(area, |canvas| self.fill(canvas, pane, area, alone));
+        }
+    }
+
+    fn fill(self, canvas: &mut Canvas, pane: Pane, area: Rect, alone: bool) {
+        if pane == Pane::Diff {
+            crate::trip::wire("pane");
         }
         let (width, target) = (area.width.into(), Target::Body(self.route.id, pane));
         let top = self.open.top(self.route.id, pane).unwrap_or(0);

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::screen::{DefaultColours, Input, LineNumber, Size};
 use super::{DiffFrame, Frame};
 use crate::model::{
-    Arrival, Diff, DiffStat, Entry, Item, Order, Problem, Route, RouteId, Spec, Stats, Survey,
-    Task, TaskId, TaskSummary,
+    Arrival, Cleaning, Diff, DiffStat, Disk, Entry, Item, Order, Problem, Route, RouteId, Spec,
+    Stats, Survey, Task, TaskId, TaskSummary,
 };
 use crate::workers::process::Environment;
 
@@ -77,6 +77,8 @@ pub enum Request {
     Selection { route: RouteId, from: (LineNumber, u16), to: (LineNumber, u16) },
     /// Accepts the repository's settings that have this digest. Answered by `Done`.
     Trust(String),
+    /// Answered by `Disk`.
+    Clean(Cleaning),
     /// Kills the routes under way, and exits. Answered by `Done`.
     Stop,
 }
@@ -91,6 +93,7 @@ pub enum Reply {
     Diff(Arc<Diff>),
     Survey(Survey),
     Stats(Stats),
+    Disk(Disk),
     Entries(Vec<Entry>),
     Line(Option<LineNumber>),
     Text(String),
@@ -99,6 +102,8 @@ pub enum Reply {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Status {
     pub supervisor: u32,
+    /// Why the ledger is behind, if it is.
+    pub trouble: Option<Problem>,
     pub tasks: Vec<Arc<Task>>,
     /// The size of the live diff, for the routes that have one.
     pub live: BTreeMap<RouteId, DiffStat>,
@@ -119,6 +124,8 @@ pub enum ToClient {
     /// Oldest first.
     List(Vec<TaskSummary>),
     Task(Arc<Task>),
+    /// The ledger has fallen behind.
+    Trouble(Problem),
     Frame(RouteId, Frame),
     Diff(RouteId, DiffFrame),
     /// Its address, or why it has ended.

@@ -7,4 +7,4 @@ mod wire;
 
 pub use frame::{DiffFrame, Frame};
 pub use message::*;
-pub use wire::{Incoming, Outgoing, open};
+pub use wire::{Incoming, OtherVersion, Outgoing, open};

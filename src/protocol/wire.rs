@@ -1,5 +1,7 @@
 //! Puts messages on a byte stream, each behind its length.
 
+use std::cmp::Ordering;
+use std::fmt;
 use std::marker::PhantomData;
 
 use anyhow::{Result, bail};
@@ -10,8 +12,6 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadHalf, Wr
 use tokio_util::bytes::Bytes;
 use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
-use crate::model::Problem;
-
 /// The encoding names no fields, so this goes up with any change to a type that is sent.
 const VERSION: u32 = 1;
 /// Room for the largest patch that `diff` prints.
@@ -20,17 +20,30 @@ const MAX_MESSAGE_BYTES: usize = 80 << 20;
 pub struct Incoming<S, T>(FramedRead<ReadHalf<S>, LengthDelimitedCodec>, PhantomData<T>);
 pub struct Outgoing<S, T>(FramedWrite<WriteHalf<S>, LengthDelimitedCodec>, PhantomData<T>);
 
+/// What the other side speaks.
+#[derive(Debug, PartialEq, Eq)]
+pub enum OtherVersion {
+    Older,
+    Newer,
+}
+
+impl fmt::Display for OtherVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let age = if *self == Self::Older { "an older" } else { "a newer" };
+        write!(f, "{age} version of photofinish is running for this repository")
+    }
+}
+
 /// Both sides begin by stating their version.
 pub async fn open<S, In, Out>(mut stream: S) -> Result<(Incoming<S, In>, Outgoing<S, Out>)>
 where
     S: AsyncRead + AsyncWrite + Unpin,
 {
     stream.write_u32(VERSION).await?;
-    if stream.read_u32().await? != VERSION {
-        bail!(
-            Problem::new("another version of photofinish is running for this repository")
-                .hint("run `photofinish stop` with that version, or let its tasks come to rest")
-        );
+    match stream.read_u32().await?.cmp(&VERSION) {
+        Ordering::Less => bail!(OtherVersion::Older),
+        Ordering::Greater => bail!(OtherVersion::Newer),
+        Ordering::Equal => {}
     }
     let codec = || LengthDelimitedCodec::builder().max_frame_length(MAX_MESSAGE_BYTES).new_codec();
     let (read, write) = tokio::io::split(stream);

@@ -10,12 +10,14 @@ use std::time::SystemTime;
 use anyhow::{Result, bail};
 use tokio::sync::watch;
 
+use super::backlog::Backlog;
 use super::browser::SharedBrowser;
 use super::ledger::Ledger;
 use super::pool::Pool;
 use super::previews::Previews;
 use super::roster::Roster;
 use super::views::Views;
+use super::{repair, succession};
 use crate::config::{Home, Project};
 use crate::model::{
     Arrival, Event, Item, Job, Journal, Order, Problem, Run, Spec, Task, TaskId, TaskState,
@@ -28,13 +30,14 @@ pub struct Hub {
     pub home: Home,
     pub keeper: Keeper,
     pub ledger: Ledger,
+    pub backlog: Backlog,
     pub roster: Roster,
     pub views: Views,
     pub pool: Pool,
     pub previews: Previews,
     pub browser: SharedBrowser,
     common_dir: PathBuf,
-    /// The open tasks, and the others that have been asked for.
+    /// The open tasks, and the others while they are in use.
     tasks: RefCell<BTreeMap<TaskId, Arc<Task>>>,
     /// Read when first asked for, and kept current from then on.
     list: RefCell<Option<Arc<Vec<TaskSummary>>>>,
@@ -49,6 +52,8 @@ pub struct Hub {
 impl Hub {
     pub async fn open(home: Home, common_dir: &Path, keeper: Keeper) -> Result<Rc<Self>> {
         let ledger = Ledger::open(&home.ledger())?;
+        repair::ensure_not_emptied(&home, &ledger)?;
+        succession::follow_move(&home, &ledger, common_dir)?;
         let tasks = ledger.open_tasks()?.into_iter().map(|task| (task.id, Arc::new(task)));
         let hub = Rc::new(Self {
             tasks: RefCell::new(tasks.collect()),
@@ -59,6 +64,7 @@ impl Hub {
             changed: watch::Sender::new(()),
             stopping: Cell::new(false),
             person: OnceCell::new(),
+            backlog: Backlog::default(),
             roster: Roster::default(),
             views: Views::default(),
             pool: Pool::default(),
@@ -74,7 +80,7 @@ impl Hub {
     }
 
     pub fn close(&self) {
-        if let Err(error) = self.ledger.checkpoint() {
+        if let Err(error) = self.catch_up().and_then(|()| self.ledger.checkpoint()) {
             tracing::warn!("{error:#}");
         }
     }
@@ -108,10 +114,20 @@ impl Hub {
 
     pub fn list(&self) -> Result<Arc<Vec<TaskSummary>>> {
         let mut list = self.list.borrow_mut();
-        match &*list {
-            Some(list) => Ok(Arc::clone(list)),
-            None => Ok(Arc::clone(list.insert(Arc::new(self.ledger.summaries()?)))),
+        if let Some(list) = &*list {
+            return Ok(Arc::clone(list));
         }
+        let tasks = self.tasks.borrow();
+        let latest = |row: TaskSummary| tasks.get(&row.id).map_or(row, |task| task.summary());
+        let rows = self.ledger.summaries()?.into_iter().map(latest).collect();
+        Ok(Arc::clone(list.insert(Arc::new(rows))))
+    }
+
+    /// Every task, as it is now: the ledger may be behind.
+    pub fn all_tasks(&self) -> Result<Vec<Arc<Task>>> {
+        let tasks = self.tasks.borrow();
+        let latest = |task: Task| tasks.get(&task.id).cloned().unwrap_or_else(|| Arc::new(task));
+        Ok(self.ledger.tasks()?.into_iter().map(latest).collect())
     }
 
     /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.
@@ -119,7 +135,7 @@ impl Hub {
         let mut journal = self.signed_journal();
         let id = TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1));
         let task = Task::add(id, spec, &mut journal);
-        self.ledger.store(Some(&task), &journal.entries)?;
+        self.store(Some(&task), &journal.entries)?;
         self.publish(task);
         self.task(id)
     }
@@ -146,7 +162,7 @@ impl Hub {
             }
         };
         let id = task.id;
-        self.ledger.store(Some(&task), &journal.entries)?;
+        self.store(Some(&task), &journal.entries)?;
         self.publish(task);
         Ok((self.task(id)?, arrival))
     }
@@ -163,8 +179,15 @@ impl Hub {
             bail!(Problem::new("photofinish is stopping").hint("try again in a moment"));
         }
         let (mut task, mut journal) = (Task::clone(&*self.task(id)?), self.signed_journal());
+        // These are how a person deals with a full disk.
+        let is_urgent =
+            matches!(order, Order::Kill(..) | Order::Close(_) | Order::Stop | Order::Clean);
         task.obey(order, &mut journal)?;
-        self.ledger.store(Some(&task), &journal.entries)?;
+        if is_urgent {
+            self.store_anyway(&task, &journal.entries);
+        } else {
+            self.store(Some(&task), &journal.entries)?;
+        }
         if let Some(environment) = env.filter(|_| task.run().is_some()) {
             self.supply(id, environment);
         }
@@ -172,14 +195,13 @@ impl Hub {
         Ok(())
     }
 
-    /// Takes a job's report. What has happened cannot be refused, so it counts even if it cannot
-    /// be stored; the next write that succeeds stores it.
+    /// Takes a job's report. What has happened counts even if it cannot be stored yet.
     pub fn observe(self: &Rc<Self>, job: Job, event: Event) {
         let Ok(before) = self.task(job.task()) else { return };
         let (mut task, mut journal) = (Task::clone(&before), self.signed_journal());
         task.observe(job, event, &mut journal);
         if task != *before {
-            self.store_anyway(&task, &journal);
+            self.store_anyway(&task, &journal.entries);
             self.publish(task);
         }
     }
@@ -232,20 +254,44 @@ impl Hub {
         }
     }
 
-    fn store_anyway(&self, task: &Task, journal: &Journal) {
-        if let Err(error) = self.ledger.store(Some(task), &journal.entries) {
-            tracing::error!("task {}: {error:#}", task.id);
-        }
+    /// For a task that the ledger no longer has.
+    pub fn drop_task(&self, id: TaskId) {
+        self.unload(id);
+        self.list.take();
+        self.announce();
+    }
+
+    fn unload(&self, id: TaskId) {
+        self.tasks.borrow_mut().remove(&id);
+        self.own_environments.borrow_mut().remove(&id);
+        self.views.forget(id);
+    }
+
+    /// Lets go of the finished tasks that no job and no client holds, with their terminals.
+    pub fn shed(&self) {
+        let is_spent = |task: &&Arc<Task>| {
+            task.is_finished()
+                && Arc::strong_count(task) == 1
+                && task.jobs().is_empty()
+                && !self.roster.is_winding_down(task.id)
+                && !self.backlog.holds(task.id)
+        };
+        let spent = Vec::from_iter(self.tasks.borrow().values().filter(is_spent).map(|it| it.id));
+        spent.into_iter().for_each(|id| self.unload(id));
     }
 
     fn publish(self: &Rc<Self>, task: Task) {
+        self.shed();
         self.keep(task);
         self.follow_through();
     }
 
     fn keep(&self, task: Task) {
+        let summary = task.summary();
+        if self.tasks.borrow().get(&task.id).is_none_or(|old| old.summary() != summary) {
+            repair::back_up(&self.home, &task);
+        }
         if let Some(list) = self.list.borrow_mut().as_mut() {
-            let summary = task.summary();
             match list.binary_search_by_key(&task.id, |row| row.id) {
                 Ok(index) if list[index] == summary => {}
                 Ok(index) => Arc::make_mut(list)[index] = summary,
@@ -261,7 +307,7 @@ impl Hub {
         for routes in admitted.chunk_by(|a, b| a.task == b.task) {
             let mut task = Task::clone(&self.tasks.borrow()[&routes[0].task]);
             routes.iter().for_each(|route| task.admit(*route));
-            self.store_anyway(&task, &journal());
+            self.store_anyway(&task, &[]);
             self.keep(task);
         }
         self.roster.reconcile(self, &self.wanted_jobs());

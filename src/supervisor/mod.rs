@@ -1,7 +1,9 @@
 //! The supervisor owns one repository's state: it stores it, runs the jobs that it calls for, and
 //! serves it to clients. It has one thread; whatever blocks is handed to others.
 
+mod backlog;
 mod browser;
+mod clean;
 mod comparing;
 mod documents;
 mod hub;
@@ -10,9 +12,11 @@ mod ledger;
 mod log;
 mod pool;
 mod previews;
+mod repair;
 mod requests;
 mod roster;
 mod session;
+mod succession;
 mod views;
 
 use std::fs::File;
@@ -24,26 +28,45 @@ use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use tokio::net::UnixListener;
 use tokio::task::{JoinSet, LocalSet};
+use tokio::time::MissedTickBehavior;
 
 use self::hub::Hub;
+pub use self::repair::{Repair, repair};
+use self::succession::Succession;
 use crate::config::Home;
 use crate::workers::process::{Keeper, socket};
 
 /// How long it stays with nothing to do, so that a script's next command finds it.
 const LINGER: Duration = Duration::from_secs(2);
+/// How often a ledger that has fallen behind is tried again.
+const RETRY: Duration = Duration::from_secs(1);
+
+/// Why a supervisor exits. Unless it is done, its socket stays, as a sign that another should come.
+#[derive(Debug, PartialEq, Eq)]
+enum Parting {
+    Done,
+    Succeeded,
+    KeeperDied,
+}
 
 /// Runs as the keeper's child. It returns only if it cannot start.
 pub async fn run(home: Home, common_dir: &Path) -> Result<()> {
     let keeper = Keeper::inherited()?;
     let local = LocalSet::new();
     let served = local.run_until(async {
-        let (hub, listener) = start(home, common_dir, keeper.clone()).await?;
-        tokio::select! {
-            () = serve(&hub, listener) => tracing::info!("nothing to do; exiting"),
-            _ = keeper.lost() => tracing::error!("the keeper died; exiting"),
+        // The keeper tells where the repository was when it started.
+        let common_dir = home.repository().unwrap_or_else(|| common_dir.into());
+        let succession = Succession::new(&home, &common_dir);
+        let (hub, listener) = start(home, &common_dir, keeper.clone()).await?;
+        let parting = tokio::select! {
+            parting = serve(&hub, listener, succession) => parting,
+            _ = keeper.lost() => Parting::KeeperDied,
+        };
+        tracing::info!("exiting: {parting:?}");
+        if parting == Parting::Done {
+            let _ = std::fs::remove_file(hub.home.socket());
+            keeper.dismiss();
         }
-        let _ = std::fs::remove_file(hub.home.socket());
-        keeper.dismiss();
         hub.close();
         // Nothing is dropped: all is stored, and the watches would only be taken down in vain.
         std::process::exit(0)
@@ -75,14 +98,25 @@ async fn start(home: Home, common_dir: &Path, keeper: Keeper) -> Result<(Rc<Hub>
     Ok((hub, UnixListener::from_std(listener)?))
 }
 
-async fn serve(hub: &Rc<Hub>, listener: UnixListener) {
+async fn serve(hub: &Rc<Hub>, listener: UnixListener, mut succession: Succession) -> Parting {
     let mut sessions = JoinSet::new();
     let mut changes = hub.changes();
+    let mut retries = tokio::time::interval(RETRY);
+    retries.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
-        let idle = sessions.is_empty() && hub.roster.is_idle();
+        // What the ledger has yet to take would be lost with this process.
+        let is_behind = hub.backlog.awaits_room();
+        let idle = sessions.is_empty() && hub.roster.is_idle() && !is_behind;
+        // The client that asked for the stop may have gone before it was answered.
+        if idle && hub.is_stopping() {
+            return Parting::Done;
+        }
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == geteuid().as_raw()) => {
+                    if !is_behind && !hub.is_stopping() && succession.is_due().await {
+                        return Parting::Succeeded;
+                    }
                     sessions.spawn_local(session::serve(Rc::clone(hub), stream));
                 }
                 Ok(_) => tracing::warn!("turned away another user's connection"),
@@ -92,16 +126,14 @@ async fn serve(hub: &Rc<Hub>, listener: UnixListener) {
                 }
             },
             Some(ended) = sessions.join_next() => {
-                if ended.is_ok_and(|end| end == session::End::Stopped) {
-                    return;
+                hub.shed();
+                if ended.is_ok_and(|end| end == session::End::Stopped) && !hub.backlog.awaits_room() {
+                    return Parting::Done;
                 }
             }
             _ = changes.changed() => {}
-            () = tokio::time::sleep(LINGER), if idle => return,
-        }
-        // The client that asked for the stop may have gone before it was answered.
-        if hub.is_stopping() && sessions.is_empty() && hub.roster.is_idle() {
-            return;
+            () = tokio::time::sleep(LINGER), if idle => return Parting::Done,
+            _ = retries.tick(), if hub.backlog.trouble().is_some() => drop(hub.catch_up()),
         }
     }
 }

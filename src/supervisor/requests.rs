@@ -1,24 +1,34 @@
 //! The answer to each request of a client.
 
 use std::fs::{self, File};
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use futures::FutureExt;
 use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
-use super::comparing;
 use super::hub::Hub;
 use super::jobs::worktree;
+use super::{clean, comparing};
 use crate::model::{
     End, Event, Job, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId,
 };
 use crate::protocol::{Reply, Request, Status};
 use crate::workers::process::Environment;
 
+/// A panic fails this request alone. A client that was cut off instead would only ask again.
 pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
+    let log = hub.home.log();
+    let answer = AssertUnwindSafe(work_out(hub, request)).catch_unwind().await;
+    answer.unwrap_or_else(|_| bail!("an internal error, which {} describes", log.display()))
+}
+
+async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
+    crate::trip::wire("request");
     Ok(match request {
         Request::Add(spec) => {
             let repo = hub.bare_repo();
@@ -56,7 +66,7 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         }
         Request::Ledger { task, skip } => {
             task.map(|task| hub.task(task)).transpose()?;
-            Reply::Entries(hub.ledger.entries(task, skip)?)
+            Reply::Entries(hub.entries(task, skip)?)
         }
         Request::Search { route, needle, from, older } => {
             Reply::Line(hub.shown_terminal(route)?.search(&needle, from, older))
@@ -68,10 +78,11 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             ensure!(hex::decode(&digest).is_ok(), "`{digest}` is not a digest");
             let mut journal = hub.signed_journal();
             journal.person(None, "trusted", &digest);
-            hub.ledger.store(None, &journal.entries)?;
+            hub.store(None, &journal.entries)?;
             File::create(hub.home.trusted(&digest))?;
             Reply::Done
         }
+        Request::Clean(cleaning) => Reply::Disk(clean::clean(&hub, cleaning).await?),
         Request::Stop => {
             hub.stop()?;
             hub.until(|| hub.roster.is_idle()).await;
@@ -84,6 +95,10 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
                     Problem::new(troubles.join("\n"))
                         .hint("all is stopped, and no file was removed")
                 );
+            }
+            if hub.backlog.awaits_room() {
+                hub.catch_up()
+                    .context("all is stopped but the supervisor, which waits for room")?;
             }
             Reply::Done
         }
@@ -145,7 +160,7 @@ async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
     await_watches(hub, id).await;
     let tasks = match id {
         Some(id) => vec![hub.task(id)?],
-        None => hub.ledger.tasks()?.into_iter().map(Arc::new).collect(),
+        None => hub.all_tasks()?,
     };
     Ok(status_of(hub, tasks))
 }
@@ -153,7 +168,8 @@ async fn status(hub: &Hub, id: Option<TaskId>) -> Result<Status> {
 fn status_of(hub: &Hub, tasks: Vec<Arc<Task>>) -> Status {
     let routes = tasks.iter().flat_map(|task| task.routes());
     let live = routes.filter_map(|route| Some((route.id, hub.views.live_diff(route.id)?.stat)));
-    Status { supervisor: std::process::id(), live: live.collect(), tasks }
+    let trouble = hub.backlog.trouble();
+    Status { supervisor: std::process::id(), trouble, live: live.collect(), tasks }
 }
 
 /// Does at once what the watch would do in a moment. A failure is the watch's to report.
@@ -190,6 +206,7 @@ async fn present_snapshot(hub: &Hub, id: RouteId) -> Result<Snapshot> {
 
 fn read_record(records: &Path, path: &Path) -> Result<Vec<u8>> {
     let read = || -> Result<_> {
+        ensure!(path.exists(), "it is gone, as after `photofinish clean`");
         let path = path.canonicalize()?;
         ensure!(path.starts_with(records.canonicalize()?) && path.is_file(), "it is no record");
         Ok(fs::read(path)?)

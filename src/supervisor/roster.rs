@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::future::join_all;
-use tokio::sync::watch;
+use tokio::sync::{RwLock, RwLockWriteGuard, watch};
 use tokio::task::{AbortHandle, spawn_local};
 
 use super::hub::Hub;
@@ -25,6 +25,8 @@ pub struct Roster {
     leaving: RefCell<Vec<(Job, Life)>>,
     /// Agents that an earlier supervisor started, until their jobs take them.
     orphans: RefCell<BTreeMap<Job, Child>>,
+    /// Each job passes through it as it starts.
+    door: RwLock<()>,
 }
 
 impl Roster {
@@ -68,6 +70,20 @@ impl Roster {
         self.leaving.borrow().iter().any(|(job, life)| job.task() == task && !life.is_closed())
     }
 
+    /// Keeps new jobs waiting until it is dropped.
+    pub async fn pause(&self) -> RwLockWriteGuard<'_, ()> {
+        self.door.write().await
+    }
+
+    /// Whether a job is alive that may be using a shared checkout.
+    pub fn is_checking(&self) -> bool {
+        let checks = |job: &Job, life: &Life| {
+            !life.is_closed() && !matches!(job, Job::Route(_, Duty::Agent | Duty::Watch, _))
+        };
+        self.leaving.borrow().iter().any(|(job, life)| checks(job, life))
+            || self.current.borrow().iter().any(|(job, (_, life))| checks(job, life))
+    }
+
     pub fn is_idle(&self) -> bool {
         self.leaving.borrow().iter().all(|(_, life)| life.is_closed())
             && self
@@ -83,6 +99,7 @@ fn start(hub: &Rc<Hub>, job: Job, earlier: Vec<Life>) -> (AbortHandle, Life) {
     let context = jobs::Context::new(Rc::clone(hub), job, alive);
     let handle = spawn_local(async move {
         join_all(earlier.iter().map(Life::closed)).await;
+        drop(context.hub.roster.door.read().await);
         jobs::run(context).await;
     });
     let (hub, ended) = (Rc::clone(hub), life.clone());

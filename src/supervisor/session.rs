@@ -40,6 +40,7 @@ struct Session {
     interest: Interest,
     list: Option<Arc<Vec<TaskSummary>>>,
     task: Option<Arc<Task>>,
+    trouble: Option<Problem>,
     diffs: BTreeMap<RouteId, Arc<Diff>>,
     previews: BTreeMap<RouteId, Held>,
     /// The client keeps each route's last screen too, so frames can refer to it.
@@ -72,6 +73,7 @@ async fn converse(hub: Rc<Hub>, stream: UnixStream) -> Result<End> {
         interest: Interest::default(),
         list: None,
         task: None,
+        trouble: None,
         diffs: BTreeMap::new(),
         previews: BTreeMap::new(),
         screens: BTreeMap::new(),
@@ -173,6 +175,12 @@ impl Session {
             && is_news(&mut self.list, &list)
         {
             self.outgoing.send(&ToClient::List(list.to_vec())).await?;
+        }
+        let trouble = self.hub.backlog.trouble().filter(|_| self.interest.list);
+        if std::mem::replace(&mut self.trouble, trouble.clone()) != trouble
+            && let Some(problem) = trouble
+        {
+            self.outgoing.send(&ToClient::Trouble(problem)).await?;
         }
         for &route in &self.interest.diffs {
             let Some(diff) = self.hub.diff(route) else { continue };

@@ -10,9 +10,9 @@ use tokio::sync::Mutex;
 use tokio::task::{spawn_blocking, spawn_local};
 
 use super::hub::Hub;
-use crate::model::{Diff, RouteId, TreeId};
+use crate::model::{Diff, RouteId, TaskId, TreeId};
 use crate::protocol::screen::DefaultColours;
-use crate::workers::pty::Terminal;
+use crate::workers::pty::{TapeEvent, Terminal};
 
 #[derive(Default)]
 pub struct Views {
@@ -42,6 +42,10 @@ impl Views {
         self.with(route, |view| Arc::clone(&view.snapshots))
     }
 
+    pub fn forget(&self, task: TaskId) {
+        self.routes.borrow_mut().retain(|route, _| route.task != task);
+    }
+
     pub fn live_diff(&self, route: RouteId) -> Option<Arc<Diff>> {
         self.routes.borrow().get(&route)?.live.clone()
     }
@@ -67,7 +71,13 @@ impl Hub {
             return Ok(terminal);
         }
         self.task(route.task)?.route(route)?;
-        let terminal = Terminal::open(&self.home.tape(route))?;
+        // A full disk, or the tape of a newer version, must not cost the agent its life.
+        let terminal = Terminal::open(&self.home.tape(route)).unwrap_or_else(|error| {
+            let terminal = Terminal::unrecorded(Default::default());
+            let notice = crate::model::one_line(&format!("Not recorded: {error:#}"), 500) + "\r\n";
+            terminal.play(TapeEvent::Output(notice.as_str().into()));
+            terminal
+        });
         if let Some(colours) = *self.views.colours.borrow() {
             terminal.set_colours(colours);
         }

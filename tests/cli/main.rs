@@ -2,6 +2,9 @@
 
 mod alerts;
 mod bad_input;
+mod clean;
+#[cfg(target_os = "linux")]
+mod crashes;
 mod critics;
 mod demo;
 mod fix_loop;
@@ -16,6 +19,7 @@ mod report;
 mod running;
 mod shots;
 mod stats;
+mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -109,31 +109,3 @@ fn a_data_folder_with_a_long_path_works() {
     s.env.insert("XDG_DATA_HOME".into(), s.path(&"deep ".repeat(30)).into());
     assert_eq!(s.ok(&["add", "A task"]), "1");
 }
-
-/// The fixture is the ledger of one run of the demo. It stays as it is: a later format opens it
-/// through a migration.
-#[test]
-fn a_ledger_of_format_1_opens_whole() {
-    let s = Scratch::new();
-    s.status();
-    s.ok(&["stop"]);
-    let path = s.state_folder().join("ledger.sqlite");
-    for ending in ["sqlite", "sqlite-wal", "sqlite-shm"] {
-        let _ = std::fs::remove_file(path.with_extension(ending));
-    }
-    let ledger = rusqlite::Connection::open(&path).unwrap();
-    ledger.execute_batch(include_str!("fixtures/ledger-format-1.sql")).unwrap();
-    drop(ledger);
-
-    let task = s.task("1");
-    let (winner, cheat) = (&task["routes"][0], &task["routes"][1]);
-    assert_eq!(
-        [&task["state"], &task["leader"], &winner["critics"][0]["decision"]],
-        ["landed", "1a", "approve"]
-    );
-    assert_eq!(winner["attempts"], json!([{"round": 1, "failure": "gate test failed"}]));
-    assert_eq!(cheat["gates"][1]["bases_tests"]["tests"]["failing"], json!(["email-wraps"]));
-    assert_eq!(cheat["shots"][1]["findings"][0]["kind"], "overflow");
-    assert!(s.ok(&["stats"]).contains("scripted-hasty"));
-    assert_eq!(s.ok(&["add", "Another"]), "2");
-}

@@ -5,12 +5,16 @@ mod support;
 
 mod compare;
 mod comparison;
+#[cfg(target_os = "linux")]
+mod crashes;
 mod end_to_end;
 mod keys;
 mod patches;
 mod pictures;
 mod rig;
 mod screens;
+#[cfg(target_os = "linux")]
+mod soak;
 mod story;
 mod visits;
 mod window;

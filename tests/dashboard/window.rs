@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{LocalModes, tcgetattr};
 use tokio::runtime::Runtime;
 
-use crate::support::{BINARY, DEADLINE, Scratch, until};
+use crate::support::{DEADLINE, Scratch, until};
 
 pub struct Window {
     pub terminal: Terminal,
@@ -31,7 +31,7 @@ impl Window {
         let terminal = Terminal::unrecorded(Size { cols, rows });
         let master = descriptor(&*pair.master).try_clone_to_owned().unwrap();
         let attachment = runtime.block_on(async { terminal.attach(master).unwrap() });
-        let mut command = CommandBuilder::new(BINARY);
+        let mut command = CommandBuilder::new(&scratch.binary);
         command.args(args);
         command.cwd(&scratch.repo);
         command.env_clear();
@@ -88,9 +88,12 @@ impl Window {
         self
     }
 
+    pub fn pid(&self) -> i32 {
+        self.child.process_id().unwrap() as i32
+    }
+
     pub fn signal(&self, signal: Signal) {
-        let pid = Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap();
-        kill_process(pid, signal).unwrap();
+        kill_process(Pid::from_raw(self.pid()).unwrap(), signal).unwrap();
     }
 
     pub fn close(&mut self) {

@@ -151,11 +151,19 @@ fn files_move_back_if_the_ref_cannot_move() {
 }
 
 #[test]
-fn a_landing_that_crashed_between_the_files_and_the_ref_is_finished() {
+fn files_move_back_if_git_dies_among_them() {
     let f = Fixture::new();
-    let (repo, snapshot) = f.attempt(WORK);
+    let reshape =
+        "rm -r src a.txt; echo file > src; mkdir a.txt; ln -s x a.txt/link; echo z > z.last";
+    let (repo, snapshot) = f.attempt(&format!("{WORK}; {reshape}"));
     let [parent, commit] = f.commit(&snapshot, &main_branch()).unwrap();
-    f.user(&format!("git update-index --refresh; git read-tree -m -u {parent} {commit}"));
+    f.user("echo mine > mine; git add mine; echo '*.last filter=fatal' > .git/info/attributes");
+    f.user("git config filter.fatal.smudge 'kill -9 $PPID'");
+    let before = f.state(&f.user);
+    refused(repo.advance(&main_branch(), &parent, &commit), "SIGKILL");
+    assert_eq!(f.state(&f.user), before);
+
+    f.user("git config --remove-section filter.fatal");
     repo.advance(&main_branch(), &parent, &commit).unwrap();
-    assert_eq!(f.user("git status -s; git rev-parse HEAD"), commit.as_str());
+    assert_eq!(f.user("git status -s; git rev-parse HEAD"), format!("A  mine\n{commit}"));
 }

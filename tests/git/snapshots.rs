@@ -147,3 +147,29 @@ fn a_patch_that_is_too_large_is_refused() {
         f.attempt("for n in 1 2; do yes $(printf %0999d $n) | head -n 35000 > big$n; done");
     refused(repo.patch(&snapshot.fork, &snapshot.commit).map(drop), "larger than 64 MiB");
 }
+
+#[test]
+fn an_agent_that_moves_the_target_hides_nothing() {
+    for users_branch in ["main", "side"] {
+        let f = Fixture::new();
+        let (repo, worktree) = f.route();
+        let theirs =
+            f.user("echo x > theirs; git add -A; git commit -qm theirs; git rev-parse HEAD");
+        f.user(&format!("git checkout -qB {users_branch}"));
+        f.agent(&worktree, "git rebase -q main; git rm -q b.txt; git commit -qm hidden");
+        f.agent(&worktree, "git update-ref refs/heads/main HEAD; echo shown > shown");
+        let snapshot = repo.snapshot(&worktree).unwrap();
+        assert_eq!((snapshot.fork.as_str(), &*f.change(&snapshot)), (&*theirs, "D b.txt, A shown"));
+    }
+}
+
+#[test]
+fn a_target_that_the_user_fetched_without_checking_it_out_is_a_fork() {
+    let f = Fixture::new().recloned("");
+    let (repo, worktree) = f.route();
+    f.user("cd ../origin; echo x > theirs; git add -A; git commit -qm theirs");
+    let fetched = f.user("git switch -qc side; git fetch -q origin main:main; git rev-parse main");
+    f.agent(&worktree, "git rebase -q main; echo mine > mine");
+    let snapshot = repo.snapshot(&worktree).unwrap();
+    assert_eq!((snapshot.fork.as_str(), &*f.change(&snapshot)), (&*fetched, "A mine"));
+}

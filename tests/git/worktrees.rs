@@ -148,3 +148,12 @@ fn routes_outlive_the_checkout_that_started_them() {
     repo.advance(&to, &parent, &repo.head(&path).unwrap().0).unwrap();
     assert_eq!(f.user("cat new.txt"), "work");
 }
+
+#[test]
+fn a_lock_on_all_refs_that_a_killed_git_left_long_ago_stops_no_removal() {
+    let f = Fixture::new();
+    let (repo, worktree) = f.route();
+    f.user("git pack-refs --all; touch -t 202001010000 .git/packed-refs.lock .git/packed-refs.new");
+    repo.remove_worktree(&worktree).unwrap();
+    assert_eq!(f.user("git branch; ls .git | grep packed"), "* main\npacked-refs");
+}

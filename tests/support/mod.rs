@@ -3,6 +3,7 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code)]
 
+pub mod processes;
 pub mod sites;
 pub mod skip;
 
@@ -27,6 +28,8 @@ pub struct Scratch {
     /// The whole environment of every command.
     pub env: BTreeMap<String, OsString>,
     pub repo: PathBuf,
+    /// `PHOTOFINISH_BINARY` names a copy, for a long run that a rebuild must not disturb.
+    pub binary: PathBuf,
 }
 
 #[derive(Debug)]
@@ -52,7 +55,8 @@ impl Scratch {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
-        let scratch = Self { root, env, repo: path.join("repo") };
+        let binary = std::env::var_os("PHOTOFINISH_BINARY").unwrap_or(BINARY.into()).into();
+        let scratch = Self { root, env, repo: path.join("repo"), binary };
         write(&scratch.path("home/.gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
         fs::create_dir(scratch.path("bin")).unwrap();
         scratch.link("git");
@@ -97,7 +101,7 @@ impl Scratch {
         write(&self.path("home/.config/photofinish/config.toml"), &text);
     }
 
-    pub fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir(&self.repo).stdin(Stdio::null());
         command
@@ -108,7 +112,7 @@ impl Scratch {
     }
 
     pub fn run(&self, args: &[&str]) -> Ran {
-        Ran::of(self.command(BINARY).args(args))
+        Ran::of(self.command(&self.binary).args(args))
     }
 
     /// Runs a command that must succeed, and returns its output without the last newline.
@@ -157,6 +161,10 @@ impl Scratch {
         until(&format!("{name} is written"), whole).trim_end().into()
     }
 
+    pub fn supervisor(&self) -> i32 {
+        self.status()["supervisor"]["pid"].as_i64().unwrap() as i32
+    }
+
     /// The one state folder under the data folder.
     pub fn state_folder(&self) -> PathBuf {
         let mut folders = fs::read_dir(self.path("home/.local/share/photofinish")).unwrap();
@@ -166,7 +174,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = self.command(BINARY).arg("stop").output();
+        let _ = self.command(&self.binary).arg("stop").output();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Waits for anything to happen, takes in all that has, and draws if it changed something.
 
 use std::io::{self, IsTerminal};
+use std::os::unix::process::CommandExt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -21,13 +22,14 @@ use crate::app::{Answer, App, Effect, Opening, Taste};
 use crate::client::{self, Client, Update, Updates};
 use crate::config::Project;
 use crate::model::{Problem, Timestamp};
-use crate::protocol::Notice;
 use crate::protocol::screen::Input;
+use crate::protocol::{Notice, OtherVersion};
+use crate::workers::process::Launch;
 
 /// At most 30 frames a second, but for those that answer a key.
 const FRAME: Duration = Duration::from_micros(33_334);
-/// A keeper restarts a supervisor well within this. After `photofinish stop` none comes.
-const RECONNECT_LIMIT: Duration = Duration::from_secs(4);
+/// A supervisor that takes over is without a socket for less than this.
+const RECONNECT_LIMIT: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
 /// The longest that detaching waits for calls under way.
 const LAST_ORDERS: Duration = Duration::from_millis(500);
@@ -65,9 +67,19 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
             }
         }
     }
-    let dashboard = Dashboard { app, caller, probe, calls: JoinSet::new(), due: None, patch: None };
+    let project = Arc::clone(&caller.project);
+    let mut dashboard =
+        Dashboard { app, caller, probe, calls: JoinSet::new(), due: None, patch: None };
     match dashboard.run(updates).await {
         Err(error) if is_hang_up(&error) => Ok(()),
+        // After an upgrade, the new program takes this one's place, on the same task.
+        Err(error) if error.is::<OtherVersion>() => {
+            let task = dashboard.app.open.map(|open| open.selected.task.to_string());
+            let launch =
+                Launch::new(project.home.program(), project.repo.checkout(), project.env.clone());
+            let launch = launch.args(task.into_iter().flat_map(|task| ["open".into(), task]));
+            Err(launch.in_foreground().exec()).context(error)
+        }
         ended => ended,
     }
 }
@@ -104,11 +116,12 @@ enum Due {
 }
 
 impl Dashboard {
-    async fn run(mut self, mut updates: Updates) -> Result<()> {
+    async fn run(&mut self, mut updates: Updates) -> Result<()> {
         let mut resized = signal(SignalKind::window_change())?;
         let mut terminated = signal(SignalKind::terminate())?;
         let mut interrupted = signal(SignalKind::interrupt())?;
         let mut hung_up = signal(SignalKind::hangup())?;
+        let mut quit = signal(SignalKind::quit())?;
         let questions = [background::QUESTION, self.probe.questions(), background::LAST].concat();
         let mut tty = Tty::take(&questions).context("cannot set up the terminal")?;
         let mut keys = Keyboard::listen()?;
@@ -137,6 +150,7 @@ impl Dashboard {
                         let result = visits::visit(visit, &self.caller.project.env).await;
                         // A Ctrl+C that was typed meanwhile was meant for that program.
                         interrupted = signal(SignalKind::interrupt())?;
+                        quit = signal(SignalKind::quit())?;
                         (tty, keys) = (Tty::take("")?, Keyboard::listen()?);
                         self.app.returned(result.map_err(Problem::from));
                         self.changed(Due::Now);
@@ -186,6 +200,7 @@ impl Dashboard {
                 _ = terminated.recv() => return Ok(()),
                 _ = interrupted.recv() => return Ok(()),
                 _ = hung_up.recv() => return Ok(()),
+                _ = quit.recv() => return Ok(()),
             }
         }
     }
@@ -215,6 +230,7 @@ impl Dashboard {
     }
 
     fn hear(&mut self, heard: Heard) {
+        crate::trip::wire("key");
         match heard {
             Heard::Answer(answer) => {
                 self.probe.hear(&answer);
@@ -257,11 +273,13 @@ impl Dashboard {
     }
 }
 
+/// A supervisor that was stopped has removed its socket. After any other end, another is wanted,
+/// even if the keeper has died too.
 async fn reconnect(project: Arc<Project>) -> Result<(Client, Updates)> {
     let deadline = Instant::now() + RECONNECT_LIMIT;
     while Instant::now() < deadline {
-        if let Some(connection) = client::connect_if_running(&project).await? {
-            return Ok(connection);
+        if project.home.socket().exists() {
+            return client::connect(&project).await;
         }
         sleep(RECONNECT_PAUSE).await;
     }

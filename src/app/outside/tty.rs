@@ -149,8 +149,8 @@ fn give_back() {
 fn give_back_on_panic() {
     let (report, drawing) = (std::panic::take_hook(), std::thread::current().id());
     std::panic::set_hook(Box::new(move |panic| {
-        // A job that panics on another thread fails alone, and the dashboard goes on.
-        if std::thread::current().id() == drawing {
+        // A job that panics on another thread fails alone, and so does a pane.
+        if std::thread::current().id() == drawing && !panes::is_fused() {
             give_back();
             report(panic);
         }

@@ -85,6 +85,9 @@ fn in_phase(
             }
         }
         Event::Snapped(snapshot) => snapped(route, duty, snapshot, journal),
+        Event::Deleted => {
+            route.kill("its worktree was deleted; restore it from its last snapshot".into(), false);
+        }
         Event::Grafted(before) => graft::finish(route, &before, journal),
         Event::Blocked(question) => {
             journal.note(route.id, "asks", &question);

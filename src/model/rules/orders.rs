@@ -30,7 +30,7 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
             task.stage = Stage::Declined;
         }
         (Stage::Approved(run), order) => obey_in_run(run, order, journal)?,
-        (_, Order::Close(_) | Order::Stop) => {}
+        (_, Order::Close(_) | Order::Clean | Order::Stop) => {}
         (_, _) => return Err(Problem::new(format!("task {id} has not been approved"))),
     }
     Ok(())
@@ -41,7 +41,7 @@ impl Order {
         match self {
             Self::Send(id, _) | Self::Check(id) | Self::Restore(id) => Some(*id),
             Self::Accept(id, _) | Self::Kill(id, _) => Some(*id),
-            Self::Publish(_) | Self::Close(_) => None,
+            Self::Publish(_) | Self::Close(_) | Self::Clean => None,
             Self::Graft(graft) => Some(graft.into),
             Self::Pick(pick) => Some(pick.route),
             Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Stop => None,
@@ -57,18 +57,18 @@ fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Proble
     let (strategy, base) = (plan.strategy, &plan.origin.base);
     journal.person(None, "approved", format!("{strategy} of {} on {base}", agents.join(", ")));
     let ids = (0..).map(|index| RouteId { task: task.id, index });
-    let nothing_to_measure = plan.gates.is_empty() && plan.shots.is_none();
     Ok(Run {
         started: journal.now,
         expected_to_change: task.spec.expected_to_change.clone(),
         rested: None,
         routes: ids.take(plan.lanes.len()).map(Route::new).collect(),
-        baseline: Measures { complete: nothing_to_measure, ..Measures::default() },
+        baseline: Measures { complete: !plan.measures(), ..Measures::default() },
         bouts: Vec::new(),
         trials: Vec::new(),
         leader: None,
         nominated: false,
         stopped: false,
+        cleaned: false,
         landing: None,
         refusal: None,
         end: None,
@@ -126,11 +126,22 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
                 route.kill("its task was closed".into(), true);
             }
         }
+        Order::Clean if run.end.is_none() => return Err(Problem::new("the task is still open")),
+        Order::Clean => {
+            journal.person(None, "cleaned", "its logs, pictures and terminals were deleted");
+            run.cleaned = true;
+        }
         Order::Stop => stop(run, journal),
         Order::Approve(_) => unreachable!("approval is handled with the task's stage"),
     }
     run.stopped = was_stopped;
     Ok(())
+}
+
+impl Plan {
+    fn measures(&self) -> bool {
+        !self.gates.is_empty() || self.shots.is_some()
+    }
 }
 
 impl Run {
@@ -223,6 +234,11 @@ fn restore(run: &mut Run, id: RouteId, journal: &mut Journal) -> Result<(), Prob
     route.enter(Phase::Queued(next));
     if run.end == Some(End::Closed) {
         run.end = None;
+        // Evidence that nobody can look into any more is taken again.
+        if std::mem::take(&mut run.cleaned) {
+            run.baseline = Measures { complete: !run.plan.measures(), ..Measures::default() };
+            run.routes.iter_mut().for_each(|route| route.evidence = None);
+        }
     }
     Ok(())
 }

@@ -9,7 +9,8 @@ impl Route {
     /// Puts the agent on the present round: the living one if it can be handed the prompt.
     pub(super) fn work(&mut self) {
         self.enter(Phase::Working);
-        if !self.session.is_some_and(|session| session.responsive) || self.conversation().is_none()
+        if !self.session.is_some_and(|it| it.responsive && it.ended.is_none())
+            || self.conversation().is_none()
         {
             self.replace_session();
         }
@@ -86,6 +87,7 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
             route.talk.conversations.push(conversation);
             route.with_session(|session| session.resumed = false);
         }
+        AgentEvent::Ended(exit) => route.with_session(|session| session.ended = Some(exit)),
         AgentEvent::Started => route.with_session(|session| session.started = true),
         AgentEvent::Delivery(delivery) if in_turn => {
             if route.talk.delivery == Delivery::Due && delivery != Delivery::Due {

@@ -57,6 +57,8 @@ pub async fn advance(context: &Context, id: RouteId) -> Result<()> {
     let Landing { destination, candidate, .. } =
         run.landing.clone().context("nothing is landing")?;
     let Candidate { parent, commit } = candidate.context("the landing has no commit")?;
+    // Should we die, only a stored candidate tells the next supervisor that it may have landed.
+    context.hub.catch_up()?;
     let repo = context.repo(run);
     context.blocking(move || repo.advance(&destination, &parent, &commit)).await?;
     context.report(Event::Advanced);

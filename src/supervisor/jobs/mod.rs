@@ -44,6 +44,9 @@ async fn perform(context: &Context) -> Result<()> {
         Job::Alert(alert) => return alert::send(context, alert).await,
         Job::Route(route, duty, _) => (route, duty),
     };
+    if duty == Duty::Measure {
+        crate::trip::wire("job");
+    }
     match duty {
         Duty::Prepare => workspace::prepare(context, route).await,
         Duty::Watch => watch::watch(context, route).await,

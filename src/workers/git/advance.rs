@@ -7,10 +7,13 @@ use anyhow::{Result, bail, ensure};
 
 use super::changes::{EVERYTHING, status};
 use super::command::Place;
+use super::forward::Forward;
 use super::refs::branch_ref;
 use super::{Repo, files};
 use crate::model::{CommitId, Destination, Problem};
 
+/// What a landing is called in the log of its branch.
+pub const LANDED: &str = "photofinish: land";
 /// What git keeps in a checkout's git folder during each operation.
 const OPERATION_FILES: [(&str, &str); 6] = [
     ("rebase-merge", "rebase"),
@@ -31,12 +34,13 @@ impl Repo {
         let (Destination::Target(name) | Destination::NewBranch(name)) = to;
         let branch = branch_ref(name);
         let set = |old| {
-            let args = ["update-ref", "-m", "photofinish: land", &branch, commit.as_str(), old];
-            self.store().git(args).run()
+            let args = ["update-ref", "-m", LANDED, &branch, commit.as_str(), old];
+            let update = |note| self.store().git(args).holding(note).run();
+            let updated = self.changing_branch(&branch, update);
+            if self.has_reached(&branch, commit)? { Ok(()) } else { updated }
         };
-        if let Some(tip) = self.tip(&branch)?
-            && self.is_ancestor(commit, &tip)?
-        {
+        self.recover_landing(name)?;
+        if self.has_reached(&branch, commit)? {
             return Ok(());
         }
         ensure!(self.is_ancestor(parent, commit)?, "{commit} does not build on {parent}");
@@ -48,35 +52,17 @@ impl Repo {
             bail!(Problem::new(format!("{name} moved during the landing")).hint("Pick again."));
         }
         match self.idle_holder(name)? {
-            Some(holder) => self.fast_forward(&holder, parent, commit),
+            Some(holder) => Forward::new(self, &holder, &branch)?.run(parent, commit),
             None => set(parent.as_str()),
         }
     }
 
-    fn fast_forward(&self, holder: &Place, parent: &CommitId, commit: &CommitId) -> Result<()> {
-        let touched = self.touched(parent.as_str(), commit.as_str())?;
-        // Git moves the files and the index first, and the ref after them.
-        let files_moved = || -> Result<bool> {
-            let args = ["diff-index", "--cached", "--name-only", "-z", commit.as_str(), "--"];
-            Ok(!holder.git(args).paths()?.iter().any(|path| touched.contains(path)))
-        };
-        let resumed = files_moved()?;
-        if !resumed {
-            check_overlap(holder, &touched)?;
+    /// Finishes or undoes a landing on `branch` that was cut short.
+    pub(super) fn recover_landing(&self, branch: &str) -> Result<()> {
+        for folder in self.holders(branch)?.iter().filter(|folder| folder.join(".git").exists()) {
+            Forward::new(self, &self.place(folder), &branch_ref(branch))?.recover()?;
         }
-        let options = "--ff-only --no-overwrite-ignore --no-autostash --no-squash --no-stat \
-            --no-verify-signatures --quiet";
-        let merged = holder
-            .clone()
-            .with("GIT_REFLOG_ACTION", "photofinish: land")
-            .git(["merge"].into_iter().chain(options.split(' ')))
-            .arg(commit.as_str())
-            .run();
-        if merged.is_err() && !resumed && holder.head()?.as_ref() == Some(parent) && files_moved()?
-        {
-            holder.git(["read-tree", "-m", "-u", commit.as_str(), parent.as_str()]).run()?;
-        }
-        merged
+        Ok(())
     }
 
     /// The checkout that holds `branch`, if one does. Refuses if the user is at work on it with git.

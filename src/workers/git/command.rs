@@ -117,7 +117,8 @@ impl Place {
                     OsString::from_iter(["core.excludesFile=".as_ref(), rules.as_os_str()]),
                 ]
             }));
-        Git { name, command_at: launch.args.len(), launch: launch.args(args), input: Vec::new() }
+        let command_at = launch.args.len();
+        Git { name, command_at, launch: launch.args(args), input: Vec::new(), held: None }
     }
 
     /// The id that `name` stands for, if there is one.
@@ -134,6 +135,7 @@ pub struct Git {
     /// Where git's own options end among the arguments.
     command_at: usize,
     input: Vec<u8>,
+    held: Option<std::fs::File>,
 }
 
 pub struct Output {
@@ -168,6 +170,11 @@ impl Git {
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
+    }
+
+    /// Gives git a locked file in place of its input, so that the lock lasts while git does.
+    pub fn holding(self, file: std::fs::File) -> Self {
+        Self { held: Some(file), ..self }
     }
 
     /// Gives git these paths on standard input, in the form that `-z --stdin` reads.
@@ -225,7 +232,9 @@ impl Git {
         let mut stderr = tempfile::tempfile()?;
         let mut command = self.launch.command();
         command.stdout(Stdio::piped()).stderr(stderr.try_clone()?);
-        if !self.input.is_empty() {
+        if let Some(file) = self.held {
+            command.stdin(file);
+        } else if !self.input.is_empty() {
             let mut stdin = tempfile::tempfile()?;
             stdin.write_all(&self.input)?;
             stdin.rewind()?;

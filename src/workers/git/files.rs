@@ -2,7 +2,7 @@
 
 use std::fs::{self, Metadata, Permissions};
 use std::io::ErrorKind;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -110,6 +110,13 @@ pub fn remove(path: &Path) -> Result<()> {
         Ok(true)
     })?;
     fs::remove_dir_all(path).with_context(failed)
+}
+
+/// The bytes of disk that `path` and all under it take. What cannot be read is not counted.
+pub fn disk_use(path: &Path) -> u64 {
+    let mut walk = ignore::WalkBuilder::new(path);
+    let files = walk.standard_filters(false).build().flatten().flat_map(|entry| entry.metadata());
+    files.map(|file| file.blocks() * 512).sum()
 }
 
 /// The first few of some paths, for a message.

@@ -24,6 +24,7 @@ impl Repo {
                 Ok(snapshot.fork.clone())
             }
             Destination::Target(name) => {
+                self.recover_landing(name)?;
                 let tip = self.target_tip(name)?;
                 let (tree, _) = self.merge(&self.user_side(), &tip, snapshot)?;
                 let touched = self.touched(tip.as_str(), tree.as_str())?;

@@ -3,11 +3,14 @@
 //! Every function blocks, may run again after a crash, and may run for several routes at once.
 
 mod advance;
+mod attempt;
 mod changes;
 mod checkout;
 mod command;
 mod excludes;
-mod files;
+pub mod files;
+mod fork;
+mod forward;
 mod generated;
 mod graft;
 mod holders;
@@ -27,6 +30,7 @@ mod spares;
 mod stage;
 mod submodules;
 mod survey;
+mod upkeep;
 mod vault;
 mod worktree;
 

@@ -59,7 +59,10 @@ impl Repo {
             files::remove(&checkout.git_dir.join("index"))?;
         }
         place.git(["update-ref", "--no-deref", "HEAD", commit.as_str()]).run()?;
-        place.git(["cherry-pick", "--quit"]).run()?;
+        // Elsewhere its refs were files, and git would lock the user's packed refs to look for them.
+        if checkout.git_dir.join("reftable").exists() {
+            place.git(["cherry-pick", "--quit"]).run()?;
+        }
         self.check_out(checkout, commit)?;
         for _ in 0..MAX_CLEANS {
             if place.git(["clean", "-ffd"]).bytes()?.is_empty() {

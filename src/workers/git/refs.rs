@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::command::Place;
-use super::{Repo, Worktree, files};
+use super::{Repo, files};
 use crate::model::{CommitId, RouteId, TreeId};
 
 pub fn branch_ref(name: &str) -> String {
@@ -70,21 +70,9 @@ impl Repo {
         Ok(older == newer || self.store().git(ask).verdict()?.0)
     }
 
-    /// Where the route's own change begins: the newest commit of the target that `head` holds,
-    /// unless that is the base or older.
-    pub(super) fn fork(&self, worktree: &Worktree, head: &CommitId) -> Result<CommitId> {
-        let base = &worktree.base;
-        if head != base
-            && let Some(target) = &worktree.target
-            && let Some(tip) = self.tip(&branch_ref(target))?
-            && let Some(shared) =
-                self.store().git(["merge-base", head.as_str(), tip.as_str()]).answer()?
-            && let shared = CommitId::new(shared)
-            && !self.is_ancestor(&shared, base)?
-        {
-            return Ok(shared);
-        }
-        Ok(base.clone())
+    /// Whether the ref `name` is at `commit` or beyond.
+    pub(super) fn has_reached(&self, name: &str, commit: &CommitId) -> Result<bool> {
+        self.tip(name)?.map_or(Ok(false), |tip| self.is_ancestor(commit, &tip))
     }
 
     /// Applies `update-ref --stdin` commands to a route's refs, all or none. The caller holds the
@@ -93,8 +81,11 @@ impl Repo {
         for name in [RouteRef::Claim, RouteRef::Snapshot, RouteRef::Journal] {
             files::remove(&self.common_dir().join(name.of(route) + ".lock"))?;
         }
-        let update = self.store().git(["update-ref", "-m", "photofinish", "--stdin"]);
-        update.input(commands.join("\n") + "\n").run()
+        let update = || {
+            let update = self.store().git(["update-ref", "-m", "photofinish", "--stdin"]);
+            update.input(commands.join("\n") + "\n").run()
+        };
+        update().or_else(|error| if self.clear_abandoned_locks()? { update() } else { Err(error) })
     }
 
     /// An unsigned commit that depends on nothing but the arguments: it has a fixed author, and

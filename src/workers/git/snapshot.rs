@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::changes::{staged, stat};
+use super::changes::{between, staged, stat};
 use super::checkout::Checkout;
 use super::refs::{RouteRef, branch_ref};
 use super::stage::{Keep, PrivateIndex, Staged};
@@ -71,6 +71,28 @@ impl Repo {
             }
         };
         attempt().with_context(|| format!("cannot save the work of {}", worktree.route))
+    }
+
+    /// For a worktree that is gone: makes its latest snapshot the last of the `recent` ones, oldest
+    /// first, after which files only vanished.
+    pub fn undo_deletion(&self, worktree: &Worktree, recent: &[Snapshot]) -> Result<()> {
+        let (Some(checkout), Some(last)) =
+            (self.find_checkout(&worktree.path), self.saved(worktree, None)?)
+        else {
+            return Ok(());
+        };
+        let mut whole = &last.snapshot;
+        for earlier in recent.iter().rev() {
+            let changes = between(&self.store(), earlier.tree.as_str(), whole.tree.as_str())?;
+            let gone = || changes.iter().filter(|it| it.new.is_none());
+            // Ignored files appear once their rule has gone.
+            let is_bared = gone().any(|it| it.path.ends_with(".gitignore"));
+            if !changes.iter().all(|it| it.new.is_none() || is_bared && it.old.is_none()) {
+                break;
+            }
+            whole = earlier;
+        }
+        self.journal(worktree, &checkout, whole)
     }
 
     fn snapshot_commit(&self, tree: &TreeId, head: &CommitId) -> Result<CommitId> {

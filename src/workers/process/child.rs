@@ -29,6 +29,16 @@ pub struct Child {
     warden: Option<Warden>,
 }
 
+/// A child's warden was killed, so how the child ended is unknown.
+#[derive(Debug)]
+pub struct Unguarded;
+
+impl std::fmt::Display for Unguarded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the process that watched over it was killed")
+    }
+}
+
 struct Warden {
     pid: i32,
     socket: tokio::net::UnixStream,
@@ -118,7 +128,7 @@ impl Child {
             [fate::EXITED, code] => Ok(Some(Exit::Code(code.into()))),
             [fate::SIGNALLED, signal] => Ok(Some(Exit::Signal(signal.into()))),
             [fate::NOT_STARTED, _] => Ok(None),
-            _ => bail!("the process that watched over it was killed"),
+            _ => bail!(Unguarded),
         }
     }
 

@@ -10,7 +10,7 @@ pub mod platform;
 pub mod socket;
 
 pub use capture::{Captured, Output, excerpt};
-pub use child::{Child, Hold, Keeper};
+pub use child::{Child, Hold, Keeper, Unguarded};
 pub use environment::Environment;
 pub use errand::errand;
 pub use launch::{Env, Launch};

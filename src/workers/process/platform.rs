@@ -1,6 +1,7 @@
 //! All that differs between Linux and macOS.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use rustix::process::Pid;
 
@@ -13,6 +14,19 @@ pub fn adopt_orphans() -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     Ok(())
+}
+
+/// Where this program was started from. An upgrade may have put another there since.
+pub fn own_path() -> PathBuf {
+    let path = std::env::current_exe().unwrap_or_default();
+    // Linux adds this to the name of a file that has been replaced.
+    let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)")).map(PathBuf::from);
+    replaced.unwrap_or(path)
+}
+
+/// A name by which this very program can be started, on Linux even if its file is gone.
+pub fn own_image() -> PathBuf {
+    if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { own_path() }
 }
 
 /// The processes below `root`, parents first, without those at or below one of `spared`.

@@ -18,7 +18,7 @@ use tokio::time::sleep_until;
 use self::attendant::Attendant;
 use super::context::{Context, attach};
 use crate::model::{AgentEvent, Event, Exit, RouteId};
-use crate::workers::process::Child;
+use crate::workers::process::{Child, Unguarded};
 use crate::workers::pty::Attachment;
 
 pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
@@ -29,6 +29,11 @@ pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
         Some(mut child) => {
             child.hold(context.hold());
             child
+        }
+        None if let Some(exit) = route.session.and_then(|session| session.ended) => {
+            let mut attendant = Attendant::new(context, id, terminal)?;
+            attendant.count().await?;
+            return attendant.part(Some(exit));
         }
         None if route.session.is_some_and(|session| session.started) || !route.is_in_turn() => {
             tell(context, AgentEvent::Lost);
@@ -41,11 +46,19 @@ pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
     tell(context, AgentEvent::Started);
     let mut attendant = Attendant::new(context, id, terminal)?;
     let exit = stay(context, &mut attendant, &mut attachment, &child).await;
+    // Stopping it makes the keeper forget it, and the next supervisor would take it for lost.
+    if let Ok(Some(exit)) = exit {
+        tell(context, AgentEvent::Ended(exit));
+    }
     // What it left running would write behind the snapshot, and hold the port.
     child.stop().await;
     attachment.finish().await;
     drain(&mut attendant, &mut attachment);
     attendant.count().await?;
+    if exit.as_ref().is_err_and(anyhow::Error::is::<Unguarded>) {
+        tell(context, AgentEvent::Lost);
+        return Ok(());
+    }
     attendant.part(exit?)
 }
 

@@ -70,8 +70,7 @@ pub async fn prompt(context: &Context, id: RouteId, folder: &str) -> Result<(Str
     context.blocking(write).await
 }
 
-/// The folder for the present conversation's own files: beside the tape, where no critic is sent.
+/// The folder for the present conversation's own files.
 pub fn files(context: &Context, route: &Route) -> PathBuf {
-    let number = route.talk.conversations.len();
-    context.hub.home.tape(route.id).with_extension(format!("agent-{number}"))
+    context.hub.home.conversation(route.id, route.talk.conversations.len())
 }

@@ -1,0 +1,181 @@
+//! Measures the disk that each task uses, and frees what finished tasks no longer need.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use tokio::task::spawn_blocking;
+
+use super::hub::Hub;
+use crate::config::Home;
+use crate::model::{Cleaning, Disk, Order, Problem, Share, Task, TaskDisk, TaskId, TaskState};
+use crate::workers::git::files;
+
+/// A task's files, by what they are for.
+#[derive(Default)]
+struct Holdings {
+    worktrees: Vec<PathBuf>,
+    /// Logs, pictures, terminals' tapes and the report.
+    records: Vec<PathBuf>,
+    /// Records of the base, from which a later task may be showing its own base's results.
+    base: PathBuf,
+    /// What `restore` needs besides the snapshots.
+    saved: Vec<PathBuf>,
+}
+
+pub async fn clean(hub: &Rc<Hub>, cleaning: Cleaning) -> Result<Disk> {
+    let ids = match &cleaning.tasks[..] {
+        [] => hub.list()?.iter().map(|task| task.id).collect(),
+        named => BTreeSet::from_iter(named.iter().copied()),
+    };
+    for &id in &cleaning.tasks {
+        if !hub.task(id)?.is_finished() && !cleaning.dry_run {
+            let hint = format!("`photofinish kill {id}` closes it, with its work saved");
+            bail!(Problem::new(format!("task {id} is still open")).hint(hint));
+        }
+    }
+    let mut disk = Disk { folder: hub.home.folder().into(), ..Disk::default() };
+    // These go first, since saving a worktree on a full disk needs the room.
+    disk.checkouts = checkouts(hub, cleaning.tasks.is_empty(), cleaning.dry_run).await?;
+    for id in ids {
+        disk.tasks.push(task(hub, id, &cleaning).await?);
+    }
+    // The worktrees that have just gone have left spares.
+    checkouts(hub, cleaning.tasks.is_empty(), cleaning.dry_run).await?;
+    if cleaning.forget && !cleaning.dry_run {
+        hub.ledger.compact()?;
+    }
+    disk.ledger = size(vec![hub.home.ledger(), hub.home.backups()]).await?;
+    Ok(disk)
+}
+
+async fn task(hub: &Rc<Hub>, id: TaskId, cleaning: &Cleaning) -> Result<TaskDisk> {
+    let task = hub.task(id)?;
+    let Holdings { worktrees, mut records, base, saved } = holdings(&hub.home, &task);
+    let share = |used, goes| Share { used, freed: if goes { used } else { 0 } };
+    let (of_worktrees, of_records) = (size(worktrees.clone()).await?, size(records.clone()).await?);
+    let (of_base, of_saved) = (size(vec![base.clone()]).await?, size(saved.clone()).await?);
+
+    // Asked after the measuring, during which a route may have been restored.
+    let (goes, base_goes) = (hub.task(id)?.is_finished(), !is_referred_to(hub, &base));
+    let mut row = TaskDisk {
+        id,
+        state: task.state(),
+        title: task.spec.title.clone(),
+        worktrees: share(of_worktrees, goes),
+        records: share(of_records, goes) + share(of_base, goes && base_goes),
+        saved: share(of_saved, goes && cleaning.forget),
+        forgotten: goes && cleaning.forget,
+        troubles: Vec::new(),
+    };
+    if !goes || cleaning.dry_run {
+        return Ok(row);
+    }
+    records.extend(base_goes.then_some(base));
+    hub.views.forget(id);
+    if row.records.freed > 0 {
+        hub.obey(id, Order::Clean, None)?;
+    }
+    discard(&hub.home, records).await?;
+
+    if worktrees.iter().any(|path| path.exists()) && hub.task(id)?.is_finished() {
+        // Closing saves each worktree before it removes it, and keeps one that it cannot save.
+        hub.obey(id, Order::Close(None), None)?;
+        let is_done = |task: Arc<Task>| task.routes().iter().all(|route| route.ending.is_none());
+        hub.until(|| hub.task(id).map_or(true, is_done) && !hub.roster.is_winding_down(id)).await;
+        row.troubles = hub.task(id)?.routes().iter().filter_map(|it| it.trouble.clone()).collect();
+        row.worktrees.freed = of_worktrees.saturating_sub(size(worktrees.clone()).await?);
+    }
+    row.forgotten &= !worktrees.iter().any(|path| path.exists()) && hub.task(id)?.is_finished();
+    if row.forgotten {
+        forget(hub, id, saved).await?;
+    } else {
+        row.saved.freed = 0;
+    }
+    Ok(row)
+}
+
+fn holdings(home: &Home, task: &Task) -> Holdings {
+    let mut all = Holdings { base: home.base_records(task.id), ..Holdings::default() };
+    all.records.push(home.report(task.id));
+    for route in task.routes() {
+        let tape = home.tape(route.id);
+        all.worktrees.push(home.worktree(route.id));
+        all.records.extend([home.route_records(route.id), tape.with_extension("previous")]);
+        let conversations = 1..=route.talk.conversations.len();
+        all.saved.extend(conversations.map(|number| home.conversation(route.id, number)));
+        all.saved.push(home.vault(route.id));
+        all.records.push(tape);
+    }
+    all
+}
+
+/// Whether an open task has a file in this folder among its evidence.
+fn is_referred_to(hub: &Hub, folder: &Path) -> bool {
+    let name = format!("/{}/", folder.file_name().unwrap_or_default().display());
+    let refers = |task: &Task| serde_json::to_string(task).map_or(true, |it| it.contains(&name));
+    hub.loaded_tasks().iter().any(|task| !task.is_finished() && refers(task))
+}
+
+/// The checkouts that all tasks share. They stay while any check runs.
+async fn checkouts(hub: &Hub, is_asked: bool, dry_run: bool) -> Result<Share> {
+    let list = || -> Vec<_> {
+        let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten();
+        // While a worktree lives, its folder among the spares holds only a note.
+        let is_spare = |entry: &fs::DirEntry| {
+            let route = entry.file_name().to_string_lossy().parse();
+            !route.is_ok_and(|route| hub.home.worktree(route).exists())
+        };
+        let spares = entries(hub.home.spares()).filter(is_spare);
+        entries(hub.home.proving("")).chain(spares).map(|entry| entry.path()).collect()
+    };
+    let used = size(list()).await?;
+    let _pause = hub.roster.pause().await;
+    let goes = is_asked && !hub.roster.is_checking();
+    if goes && !dry_run {
+        let (repo, paths) = (hub.bare_repo(), list());
+        spawn_blocking(move || paths.iter().try_for_each(|it| repo.remove_checkout(it))).await??;
+    }
+    Ok(Share { used, freed: if goes { used } else { 0 } })
+}
+
+/// Takes a task out of the ledger, and then deletes its snapshots and vaults.
+async fn forget(hub: &Rc<Hub>, id: TaskId, saved: Vec<PathBuf>) -> Result<()> {
+    let mut journal = hub.signed_journal();
+    journal.person(None, "forgotten", "");
+    hub.catch_up()?;
+    hub.ledger.forget(id, &journal.entries)?;
+    files::remove(&hub.home.backup(id))?;
+    hub.drop_task(id);
+    let repo = hub.bare_repo();
+    spawn_blocking(move || repo.forget_snapshots(id)).await??;
+    discard(&hub.home, saved).await
+}
+
+/// Moves them aside at once, so that a route that is restored meanwhile loses no new file.
+async fn discard(home: &Home, paths: Vec<PathBuf>) -> Result<()> {
+    let mut doomed = Vec::new();
+    for path in paths.iter().filter(|path| path.exists()) {
+        let aside = home.scratch().join(uuid::Uuid::new_v4().to_string());
+        // A full disk may have no room even for a new name.
+        match fs::rename(path, &aside) {
+            Ok(()) => doomed.push(aside),
+            Err(_) => files::remove(path)?,
+        }
+    }
+    spawn_blocking(move || doomed.iter().try_for_each(|path| files::remove(path))).await?
+}
+
+async fn size(paths: Vec<PathBuf>) -> Result<u64> {
+    Ok(spawn_blocking(move || paths.iter().map(|path| files::disk_use(path)).sum()).await?)
+}
+
+impl Task {
+    /// It has landed or was closed, and none of its routes is on its way in or out.
+    pub(super) fn is_finished(&self) -> bool {
+        matches!(self.state(), TaskState::Landed | TaskState::Closed) && self.is_settled()
+    }
+}

@@ -1,0 +1,85 @@
+//! 64 routes at once for 20 minutes, under an open dashboard, while tasks land, close and start.
+//!
+//! `cargo test --test dashboard -- --ignored --nocapture soak`
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use crate::screens::LARGE;
+use crate::support::Scratch;
+use crate::support::processes::{descendants, holdings, parent};
+use crate::window::Window;
+
+const TASKS: usize = 16;
+const FOUR_ROUTES: &str = "busy,busy,busy,busy";
+/// One task ends in each, and another starts.
+const CYCLE: Duration = Duration::from_secs(12);
+/// The allocator keeps some of what is freed.
+const MEMORY_SLACK_PERCENT: usize = 5;
+
+const AGENT: &str = r#"n=0; while :; do
+    n=$((n + 1)); printf '\033[32mstep %s\033[m of a long piece of work\n' $n $n $n $n $n
+    [ $((n % 8)) != 1 ] || echo $n >> work-$PHOTOFINISH_ROUTE.txt
+    [ ! -e $SCRATCH/finish-$PHOTOFINISH_ROUTE ] || exit
+    sleep 3
+done"#;
+const SETTINGS: &str = "[limits]\nagents = 64\n[[gates]]\nname = 'test'\nrun = 'seq 1000'";
+
+const FIGURES: [&str; 9] = [
+    "supervisor KiB",
+    "keeper KiB",
+    "dashboard KiB",
+    "supervisor descriptors",
+    "keeper descriptors",
+    "dashboard descriptors",
+    "supervisor threads",
+    "watches",
+    "processes",
+];
+
+#[test]
+#[ignore = "takes 20 minutes"]
+fn soak() {
+    let minutes = std::env::var("PHOTOFINISH_SOAK_MINUTES").map_or(20, |it| it.parse().unwrap());
+    let s = Scratch::new();
+    s.configure(SETTINGS, &[("busy", AGENT)]);
+    let mut open: VecDeque<_> = (0..TASKS).map(|_| s.start(FOUR_ROUTES, &[])).collect();
+    // This one stays throughout.
+    let window = Window::open(&s, LARGE, &["open", &open.pop_front().unwrap()]);
+    let supervisor = s.supervisor();
+    let (keeper, began, mut samples) = (parent(supervisor), Instant::now(), Vec::new());
+    while began.elapsed() < Duration::from_mins(minutes) {
+        let (cycle, oldest) = (Instant::now(), open.pop_front().unwrap());
+        if samples.len() % 2 == 0 {
+            let winner = format!("{oldest}a");
+            crate::support::write(&s.path(&format!("finish-{winner}")), "");
+            s.until_state(&winner, "ready");
+            s.ok(&["pick", &winner]);
+        } else {
+            s.ok(&["kill", &oldest]);
+        }
+        let newest = s.start(FOUR_ROUTES, &[]);
+        ('a'..='d').for_each(|route| drop(s.until_state(&format!("{newest}{route}"), "working")));
+        open.push_back(newest);
+        let rested = Instant::now() + CYCLE / 6;
+        window.until("the next cycle", |_| Instant::now() > rested.max(cycle + CYCLE));
+
+        let all = [supervisor, keeper, window.pid()].map(holdings);
+        let others = [all[0].threads, all[0].watches, descendants(keeper)];
+        samples.push([all.map(|it| it.memory), all.map(|it| it.descriptors), others].concat());
+        println!("{:>5} s {:?}", began.elapsed().as_secs(), samples[samples.len() - 1]);
+    }
+    assert_eq!(s.supervisor(), supervisor);
+
+    // Commands come and go, so each figure is the least in its quarter. The first one warms up.
+    let quarter = samples.len() / 4;
+    let (early, late) = (&samples[quarter..2 * quarter], &samples[samples.len() - quarter..]);
+    println!("{} routes in all", 4 * (TASKS + samples.len()));
+    let grown = FIGURES.iter().enumerate().filter(|&(index, name)| {
+        let [early, late] =
+            [early, late].map(|part| part.iter().map(|it| it[index]).min().unwrap());
+        println!("{name}: {early} in the second quarter, {late} in the last");
+        late > early + if name.ends_with("KiB") { early * MEMORY_SLACK_PERCENT / 100 } else { 0 }
+    });
+    assert_eq!(Vec::from_iter(grown), []);
+}
