@@ -181,7 +181,7 @@ pub const COMMANDS: &[Command] = {
         command(Stats, &["s"], Scope::LIST, "stats", "show the statistics"),
         command(Cite, &["i"], ROUTES, "cited line", "open the next cited line"),
         command(Logs, &["o"], COLUMNS, "log", "open the whole log"),
-        command(Ledger, &["L"], COLUMNS.union(APPROVAL), "ledger", "open the ledger"),
+        command(Ledger, &["L"], COLUMNS.union(APPROVAL).union(Scope::LIST), "ledger", "open the ledger"),
         command(Open, &["Enter"], Scope::LIST, "open", "open the task"),
         command(Type, &["Enter"], ROUTES, "type", "type to the agent"),
         command(StopTyping, &["Ctrl+Q"], Scope::TYPING.union(ROUTES), "leave", "stop typing"),

@@ -6,7 +6,7 @@ use super::compare::{Fetch, Fetched};
 use super::picture::{Framing, Picture};
 use super::syntax::{Excerpt, LineColours};
 use crate::config::{Choices, Proposal, ThemeChoice};
-use crate::model::{Entry, Order, Problem, RouteId, Spec, Stats, TaskId};
+use crate::model::{Entry, Order, Pick, Problem, RouteId, Spec, Stats, TaskId};
 use crate::protocol::Notice;
 use crate::protocol::screen::LineNumber;
 use crate::workers::process::Environment;
@@ -38,7 +38,10 @@ pub enum Call {
     /// First trusts the settings of this digest, if there is one.
     Propose(TaskId, Choices, Option<String>),
     Log(PathBuf),
-    Ledger(TaskId, usize),
+    /// Of one task, or of all.
+    Ledger(Option<TaskId>, usize),
+    /// Lands the route on a branch, pushes that, and opens a pull request.
+    PullRequest(Pick),
     Search {
         route: RouteId,
         needle: String,
@@ -64,7 +67,9 @@ pub enum Answer {
     Proposed(TaskId, Choices, Result<Box<Proposal>, Problem>),
     Log(PathBuf, Result<Vec<String>, Problem>),
     /// The entries that follow so many others.
-    Ledger(TaskId, usize, Result<Vec<Entry>, Problem>),
+    Ledger(Option<TaskId>, usize, Result<Vec<Entry>, Problem>),
+    /// With its address.
+    PullRequest(TaskId, Result<String, Problem>),
     Found(RouteId, Result<Option<LineNumber>, Problem>),
     Selected(Result<String, Problem>),
     Picture(Framing, Result<Picture, Problem>),

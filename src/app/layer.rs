@@ -83,6 +83,8 @@ pub struct Confirm {
     pub route: RouteId,
     pub reason: Field,
     pub branch: Field,
+    /// Push the branch, and open a pull request.
+    pub pull_request: bool,
     pub focus: Option<Blank>,
     pub problem: Option<Problem>,
 }

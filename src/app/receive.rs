@@ -13,7 +13,12 @@ use crate::panes::Target;
 impl App {
     pub fn update(&mut self, update: Update) {
         match update {
-            Update::List(tasks) => self.set_list(tasks),
+            Update::List(tasks) => {
+                self.set_list(tasks);
+                if self.open.is_none() {
+                    self.follow_ledger(None);
+                }
+            }
             Update::Task(task) => self.take_task(task),
             Update::Trouble(problem) => self.complain(problem),
             Update::Screen(route, screen) => {
@@ -56,12 +61,16 @@ impl App {
         if is_new && task.stage == Stage::Inbox {
             self.propose(None);
         }
-        if let Some(Pager { content: Content::Ledger(entries), .. }) = self.pager() {
-            let known = entries.len();
-            self.call(Call::Ledger(task.id, known));
-        }
+        self.follow_ledger(Some(task.id));
         for input in typed_ahead.into_iter().flatten() {
             self.input(input);
+        }
+    }
+
+    fn follow_ledger(&mut self, task: Option<TaskId>) {
+        if let Some(Pager { content: Content::Ledger(entries), .. }) = self.pager() {
+            let known = entries.len();
+            self.call(Call::Ledger(task, known));
         }
     }
 
@@ -91,11 +100,20 @@ impl App {
                 }
             }
             Answer::Ledger(task, skipped, Ok(more)) => {
-                if self.if_open(task).is_some()
+                if self.open.as_ref().map(|open| open.selected.task) == task
                     && let Some(Pager { content: Content::Ledger(entries), .. }) = self.pager()
                     && let Some(known) = entries.len().checked_sub(skipped)
                 {
                     entries.extend(more.into_iter().skip(known));
+                }
+            }
+            Answer::PullRequest(task, opened) => {
+                if let Some(open) = self.if_open(task) {
+                    open.typing = false;
+                }
+                match opened {
+                    Ok(address) => self.note(format!("Opened {address}")),
+                    Err(problem) => self.complain(problem),
                 }
             }
             Answer::Found(route, Ok(line)) => {

@@ -13,6 +13,7 @@ mod follow;
 mod given;
 mod import;
 mod kill;
+mod log;
 mod open;
 mod output;
 mod pick;
@@ -86,6 +87,8 @@ enum InProject {
     Diff(diff::Args),
     /// Write a task's comparison as one HTML file, and print its path
     Report(report::Args),
+    /// Print the ledger: who decided what, why, and on what evidence
+    Log(log::Args),
     /// Show how each agent, gate and critic has done in this repository
     Stats(stats::Args),
     /// Send a route's agent a follow-up, which starts a round
@@ -156,6 +159,7 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Status(args) => status::run(&project, args).await,
         InProject::Diff(args) => diff::run(&project, args).await,
         InProject::Report(args) => report::run(&project, args).await,
+        InProject::Log(args) => log::run(&project, args).await,
         InProject::Stats(args) => stats::run(&project, args).await,
         InProject::Send(args) => send::run(&project, args).await,
         InProject::Check(args) => check::run(&project, args).await,

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::follow::Follower;
 use super::output::{note, say};
 use super::shared::{ensure_no_trouble, give};
-use crate::client::Client;
+use crate::client::{Client, PullRequest};
 use crate::config::Project;
 use crate::model::{End, Order, Pick, RouteId, Task, TaskState};
 
@@ -22,15 +22,36 @@ pub struct Args {
     /// Land on a new branch, and leave your checkout as it is
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
+    /// Land on a new branch, push that, and open a pull request with gh
+    #[arg(long)]
+    pr: bool,
     /// Land a flagged or failed route; the reason goes into the ledger
     #[arg(long = "override", value_name = "REASON")]
     overridden: Option<String>,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {
-    let Args { route, branch, overridden } = args;
-    let id = route.task;
-    let mut landing = pin!(land(project, Pick { route, branch, overridden }));
+    let Args { route, branch, pr, overridden } = args;
+    let pick = Pick { route, branch, overridden };
+    if !pr {
+        return land_and_announce(project, pick).await;
+    }
+    // An earlier try may have been killed, and left its landing under way.
+    Follower::quiet(project, route.task).until(is_not_landing).await?;
+    let pull_request = PullRequest::prepare(project, pick, |line| note(line)).await?;
+    if let Some(pick) = pull_request.landing() {
+        land_and_announce(project, pick).await?;
+    }
+    Ok(say(pull_request.open().await?)?)
+}
+
+fn is_not_landing(task: &Task) -> bool {
+    task.run().is_none_or(|run| run.landing.is_none())
+}
+
+async fn land_and_announce(project: &Project, pick: Pick) -> Result<()> {
+    let id = pick.route.task;
+    let mut landing = pin!(land(project, pick));
     let task = match tokio::time::timeout(PATIENCE, &mut landing).await {
         Ok(task) => task,
         Err(_) => {
@@ -54,8 +75,7 @@ async fn land(project: &Project, pick: Pick) -> Result<Arc<Task>> {
         Err(error) if error.downcast_ref() == Some(&Client::gone()) => {}
         outcome => return outcome,
     }
-    let is_over = |task: &Task| task.run().is_none_or(|run| run.landing.is_none());
-    let task = Follower::quiet(project, id).until(is_over).await?;
+    let task = Follower::quiet(project, id).until(is_not_landing).await?;
     match task.state() {
         TaskState::Landed => Ok(task),
         _ => {

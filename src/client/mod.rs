@@ -4,7 +4,9 @@ mod calls;
 mod connect;
 mod import;
 mod link;
+mod pull_request;
 
 pub use connect::{connect, connect_if_running};
 pub use import::{Import, import};
 pub use link::{Client, Update, Updates};
+pub use pull_request::PullRequest;

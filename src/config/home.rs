@@ -70,6 +70,11 @@ impl Home {
         self.0.join("lock")
     }
 
+    /// Held by a command while it pushes and posts.
+    pub fn pull_request_lock(&self) -> PathBuf {
+        self.0.join("pull-request.lock")
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.0.join("socket")
     }

@@ -118,6 +118,18 @@ impl Entry {
     pub fn who(&self) -> String {
         self.name.clone().unwrap_or_else(|| self.by.to_string())
     }
+
+    /// The id of its route, or else of its task.
+    pub fn subject(&self) -> String {
+        let task = || self.task.map(|task| task.to_string());
+        self.route.map(|route| route.to_string()).or_else(task).unwrap_or_default()
+    }
+
+    /// The lines below a decision: its reason, and the evidence that it was taken on.
+    pub fn notes(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let why = self.why.iter().map(|why| ("why", why.clone()));
+        why.chain(self.grounds.iter().map(|grounds| ("on", grounds.to_string())))
+    }
 }
 
 /// A gate or a critic, by name.

@@ -107,6 +107,11 @@ object_id!(
 pub struct Timestamp(pub i64);
 
 impl Timestamp {
+    /// Such as `2027-01-04T10:24:19Z`.
+    pub fn utc(self) -> String {
+        humantime::format_rfc3339_seconds(std::time::UNIX_EPOCH + self.since(Self(0))).to_string()
+    }
+
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
     }

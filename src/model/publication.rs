@@ -1,7 +1,9 @@
 //! How far a landed route has come on its way to a pull request.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{End, Journal, Problem, Run};
@@ -71,4 +73,15 @@ impl Run {
         self.publication = Some(new);
         Ok(())
     }
+}
+
+/// Turns `fixes #3` into `fixes issue #3`. In a commit's message, even in code, the first would
+/// close that issue when it is merged.
+pub fn closing_nothing(text: &str) -> String {
+    static CLOSER: LazyLock<Regex> = LazyLock::new(|| {
+        let keyword = r"\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(?::\s*|\s+)";
+        let issue = r"(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|<?https?://\S+/(?:issues|pull)/\d";
+        Regex::new(&format!("(?i)({keyword})({issue})")).expect("the pattern is sound")
+    });
+    CLOSER.replace_all(text, "${1}issue $2").into_owned()
 }

@@ -30,7 +30,17 @@ fn sentences(run: &Run, app: &App) -> Vec<Text> {
     match (&run.end, &run.landing) {
         (Some(End::Landed { route, commit, branch }), _) => {
             let text = format!("✓ Landed {route} on {branch} as {}", commit.short());
-            return vec![span(text, theme.strong).bold().into()];
+            let publication = run.publication.iter().map(|it| match it.url() {
+                Some(_) => line(it, theme.strong),
+                None => {
+                    let text = crate::model::one_line(&it.to_string(), 120);
+                    line(format!("{text} · `photofinish pick {route} --pr` goes on"), theme.warning)
+                }
+            });
+            return [span(text, theme.strong).bold().into()]
+                .into_iter()
+                .chain(publication)
+                .collect();
         }
         (Some(End::Closed), _) => {
             let text = line("This task is closed", theme.muted);

@@ -24,8 +24,9 @@ pub fn draw(canvas: &mut Canvas, confirm: &Confirm) {
     rows.push(Line::default());
 
     let target = run.plan.origin.target.as_deref();
+    let unnamed = if confirm.pull_request { Some("one named after the task") } else { target };
     let mut blanks =
-        vec![(Blank::Branch, "branch", &confirm.branch, target.unwrap_or("name a new branch"))];
+        vec![(Blank::Branch, "branch", &confirm.branch, unnamed.unwrap_or("name a new branch"))];
     if route.is_judged() && !route.is_ready() {
         blanks.insert(0, (Blank::Reason, "reason", &confirm.reason, "why should it land anyway?"));
     }
@@ -33,11 +34,14 @@ pub fn draw(canvas: &mut Canvas, confirm: &Confirm) {
     let problem: Vec<_> = problem.flat_map(|text| wrap(&text, width, 2)).collect();
 
     let title = match (confirm.branch.text().trim(), target) {
+        _ if confirm.pull_request => format!("Push {} and open a pull request?", route.id),
         ("", Some(target)) => format!("Land {} on {target}?", route.id),
         _ => format!("Land {} on a new branch?", route.id),
     };
     let tab = if confirm.focus.is_none() { "new branch" } else { "next field" };
-    let keys = [("Enter", "land"), ("Tab", tab), ("Esc", "leave")];
+    let (enter, other) =
+        if confirm.pull_request { ("push", "only land") } else { ("land", "pull request") };
+    let keys = [("Enter", enter), ("Tab", tab), ("Ctrl+P", other), ("Esc", "leave")];
     let mut inside =
         dialogs::open(canvas, &title, rows.len() + blanks.len() + problem.len(), &keys);
     canvas.lines(take(&mut inside, rows.len()), &rows);

@@ -17,6 +17,7 @@ mod diff;
 mod fuse;
 mod gates;
 mod help;
+mod ledger;
 mod list;
 mod pager;
 mod palette;
@@ -56,8 +57,8 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
     let opened = app.open.as_ref().map(|open| (open, open.run()));
     canvas.fused(body, |canvas| match (screen, opened) {
         (Some(Layer::Stats { stats, top }), _) => stats::draw(canvas, body, stats.as_ref(), *top),
+        (Some(Layer::Pager(pager)), _) => pager::draw(canvas, body, app.open.as_ref(), pager),
         (_, None) => list::draw(canvas, body),
-        (Some(Layer::Pager(pager)), Some((open, _))) => pager::draw(canvas, body, open, pager),
         (_, Some((open, None))) => approval::draw(canvas, body, open),
         (screen, Some((open, Some(run)))) => {
             let body = banner::draw(canvas, body, run);

@@ -5,27 +5,25 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, Region, Target, last_top, take};
-use super::text::{Text, cell, line, span, wrap};
-use super::{testing, words};
-use crate::app::Theme;
+use super::text::{Text, line, span, wrap};
+use super::{ledger, testing, words};
 use crate::app::commands::Action;
 use crate::app::layer::{Content, Pager};
 use crate::app::open::Open;
-use crate::model::{Actor, Entry, Timestamp, clock, count, one_line};
+use crate::model::count;
 
-/// The time, the route, who decided, and the kind of entry.
-const LEDGER_COLUMNS: [usize; 4] = [8, 5, 11, 10];
-const MAX_DETAIL_CHARS: usize = 600;
-
-pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, pager: &Pager) {
+pub fn draw(canvas: &mut Canvas, area: Rect, open: Option<&Open>, pager: &Pager) {
     let theme = canvas.theme;
     let strong = |text: &str| Line::from(span(text, theme.strong).bold());
     match &pager.content {
         Content::Ledger(entries) => {
-            let since = open.task.as_ref().map(|task| task.added).unwrap_or_default();
-            let note = line("time since the task was added", theme.muted);
-            let inside = canvas.frame(area, theme.accent, strong("Ledger"), note);
-            let rows = |at: usize| entry(&entries[at], since, inside.width.into(), theme);
+            let since = open.and_then(|open| open.task.as_ref()).map(|task| task.added);
+            let note =
+                if since.is_some() { "time since the task was added" } else { "all tasks, UTC" };
+            let inside =
+                canvas.frame(area, theme.accent, strong("Ledger"), line(note, theme.muted));
+            let layout = ledger::Rows::new(entries, since, theme);
+            let rows = |at: usize| layout.of(&entries[at], inside.width.into());
             body(canvas, inside, pager.top, entries.len(), &rows);
         }
         Content::TestChanges(route, tree) => {
@@ -36,14 +34,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, pager: &Pager) {
             );
             let inside = canvas.frame(area, theme.accent, title, key);
             let rows = open
-                .run()
+                .and_then(Open::run)
                 .map(|run| testing::changes(run, *route, tree, inside.width.into(), canvas.app));
             sheet(canvas, inside, pager.top, &rows.unwrap_or_default());
         }
         Content::Matrix => {
             let title = strong("Each route's new tests on the others' code");
             let inside = canvas.frame(area, theme.accent, title, Line::default());
-            let rows = open.run().map(|run| testing::matrix(run, inside.width.into(), theme));
+            let rows = open
+                .and_then(Open::run)
+                .map(|run| testing::matrix(run, inside.width.into(), theme));
             sheet(canvas, inside, pager.top, &rows.unwrap_or_default());
         }
         Content::Logs { logs, shown, lines } => {
@@ -94,18 +94,4 @@ fn body(
     }
     canvas.mark_matches(area);
     canvas.scrollable(Region { area, target: Target::Page, top, reach: 0..=last });
-}
-
-fn entry(entry: &Entry, since: Timestamp, width: usize, theme: &Theme) -> Vec<Text> {
-    let by_person = entry.by == Actor::Person;
-    let cells = [
-        span(clock(entry.at.since(since)), theme.muted),
-        span(entry.route.map(|route| route.to_string()).unwrap_or_default(), theme.accent),
-        span(entry.by, if by_person { theme.leader } else { theme.muted }),
-        span(&entry.kind, if by_person { theme.leader } else { theme.strong }),
-    ];
-    let mut row: Text =
-        cells.into_iter().zip(LEDGER_COLUMNS).flat_map(|(text, width)| cell(text, width)).collect();
-    row.push_span(span(one_line(&entry.detail, MAX_DETAIL_CHARS), theme.text));
-    wrap(&row, width, LEDGER_COLUMNS.iter().sum())
 }

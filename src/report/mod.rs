@@ -2,6 +2,7 @@
 
 mod page;
 mod pictures;
+mod pull_request;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+pub use self::pull_request::Description;
 use crate::client::Client;
 use crate::model::{Diff, Problem, RouteId, Survey, Task, TaskId};
 

@@ -11,13 +11,18 @@ mod fix_loop;
 mod gates;
 mod grafts;
 mod guards;
+mod importing;
 mod killing;
 mod landing;
+mod log;
+mod pull_requests;
 mod ranking;
 mod recovery;
 mod report;
 mod running;
+mod services;
 mod shots;
+mod sources;
 mod stats;
 mod stored;
 #[path = "../support/mod.rs"]

@@ -239,3 +239,18 @@ fn a_key_right_behind_escape_is_not_lost() {
     rig.press("L").input(Input::parse_from(b"\x1b2").unwrap().unwrap());
     assert_eq!((rig.app.layers.len(), selected(&rig)), (0, id(1)));
 }
+
+#[test]
+fn a_pull_request_is_asked_for_only_after_its_own_key() {
+    let mut rig = Rig::on(SMALL, &Story::decided());
+    rig.press("1p\x10").find("Push 3a and open a pull request?");
+    assert_eq!(rig.press("\x10\r").orders().len(), 1);
+
+    let mut rig = Rig::on(SMALL, &Story::decided());
+    rig.press("1p\x10\r");
+    let asked = |call: &_| matches!(call, Call::PullRequest(_));
+    assert!(rig.calls.iter().any(asked));
+    assert_eq!(rig.orders(), []);
+    rig.answer(Answer::PullRequest(TASK, Err(Problem::new("gh is not logged in"))));
+    rig.find("gh is not logged in");
+}

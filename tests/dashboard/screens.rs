@@ -63,7 +63,10 @@ fn landed() -> Story {
 #[test]
 fn the_list() {
     snapshot("list_empty", |size| listing(size, &[]));
-    let stories = [landed(), Story::decided(), Story::under_way(), Story::inbox()];
+    let mut stories = [landed(), Story::decided(), Story::under_way(), Story::inbox()];
+    let source = |kind, name| Source::new(kind, String::new(), name, None);
+    stories[1].task.source = Some(source(SourceKind::Github, "acme/site#12"));
+    stories[3].task.source = Some(Source { repeats: 40, ..source(SourceKind::Error, "telemetry") });
     snapshot("list", |size| listing(size, &stories));
     snapshot("new_task", |size| {
         let mut rig = listing(size, &stories);
@@ -164,7 +167,17 @@ fn the_pagers() {
     let story = landed();
     snapshot("ledger", |size| {
         let mut rig = Rig::on(size, &story);
-        rig.press("L").answer(Answer::Ledger(TASK, 0, Ok(story.journal.entries.clone())));
+        rig.press("L").answer(Answer::Ledger(Some(TASK), 0, Ok(story.journal.entries.clone())));
+        rig
+    });
+    snapshot("ledger_of_all", |size| {
+        let mut entries = picked().journal.entries;
+        for entry in &mut entries {
+            entry.task = Some(TASK);
+            entry.name = (entry.by == Actor::Person).then(|| "Zoë Test".into());
+        }
+        let mut rig = listing(size, &[picked()]);
+        rig.press("L").answer(Answer::Ledger(None, 0, Ok(entries)));
         rig
     });
     snapshot("log", |size| {

@@ -39,11 +39,15 @@ impl App {
             }
             (Layer::Prompt(prompt), _) => prompt.field.edit(input),
             (Layer::Confirm(confirm), Some(KeyCode::Enter)) => match self.filled_in(confirm) {
-                Ok(pick) => return self.land(pick),
+                Ok(pick) => return self.land(pick, confirm.pull_request),
                 Err((blank, what)) => {
                     (confirm.focus, confirm.problem) = (Some(blank), Some(Problem::new(what)));
                 }
             },
+            (Layer::Confirm(confirm), Some(KeyCode::Char('p'))) if matches!(input, Input::Key(key) if key.modifiers == KeyModifiers::CTRL) =>
+            {
+                confirm.pull_request ^= true;
+            }
             (Layer::Confirm(confirm), Some(KeyCode::Tab)) => {
                 let to_reason = confirm.focus == Some(Blank::Branch) && self.needs_reason(confirm);
                 confirm.focus = Some(if to_reason { Blank::Reason } else { Blank::Branch });
@@ -129,7 +133,7 @@ impl App {
         if overridden.is_none() && self.needs_reason(confirm) {
             return Err((Blank::Reason, "say why it should land anyway"));
         }
-        if branch.is_none() && target.is_none() {
+        if branch.is_none() && target.is_none() && !confirm.pull_request {
             return Err((Blank::Branch, "the task did not start from a branch, so name a new one"));
         }
         let branch = branch.filter(|branch| Some(branch) != target);
@@ -137,10 +141,14 @@ impl App {
     }
 
     /// The commit may ask for a passphrase, whose letters must not be taken for commands.
-    fn land(&mut self, pick: Pick) {
+    fn land(&mut self, pick: Pick, pull_request: bool) {
         self.layers.clear();
         self.select(pick.route.index.into());
         self.set_typing(true);
-        self.order(Order::Pick(pick));
+        if pull_request {
+            self.call(Call::PullRequest(pick));
+        } else {
+            self.order(Order::Pick(pick));
+        }
     }
 }

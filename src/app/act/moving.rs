@@ -109,8 +109,7 @@ impl App {
     }
 
     pub(super) fn open_ledger(&mut self) {
-        let Some(open) = &self.open else { return };
-        self.call(Call::Ledger(open.selected.task, 0));
+        self.call(Call::Ledger(self.open.as_ref().map(|open| open.selected.task), 0));
         self.page_through(Content::Ledger(Vec::new()));
     }
 

@@ -57,7 +57,8 @@ impl App {
             (true, Some(_)) => None,
         };
         let (reason, branch) = (Field::line(""), Field::line(""));
-        let confirm = Confirm { route: id, reason, branch, focus, problem: None };
+        let confirm =
+            Confirm { route: id, reason, branch, pull_request: false, focus, problem: None };
         self.layers.push(Layer::Confirm(Box::new(confirm)));
     }
 

@@ -127,7 +127,12 @@ impl App {
                 }
                 Content::TestChanges(..) | Content::Matrix => Vec::new(),
                 Content::Ledger(entries) => {
-                    entries.iter().map(|e| matches(&e.kind) || matches(&e.detail)).collect()
+                    let hit = |entry: &crate::model::Entry| {
+                        let notes = entry.notes().map(|(_, note)| note);
+                        let own = [entry.who(), entry.kind.clone(), entry.detail.clone()];
+                        own.into_iter().chain(notes).any(|text| matches(&text))
+                    };
+                    entries.iter().map(hit).collect()
                 }
             },
             _ => Vec::new(),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::visits::browse;
 use crate::app::compare::{Fetch, Fetched, PlateFiles, Plates};
 use crate::app::{Answer, Call};
-use crate::client::Client;
+use crate::client::{Client, PullRequest};
 use crate::config::{Project, keep_theme};
-use crate::model::{Problem, plain};
+use crate::model::{Order, Pick, Problem, plain};
 use crate::report;
 
 /// A log's longer lines are broken, so that each fits a small window when it is wrapped.
@@ -53,6 +53,11 @@ impl Caller {
                 Answer::Log(path, lines)
             }
             Call::Ledger(task, skip) => Answer::Ledger(task, skip, client.ledger(task, skip).await),
+            Call::PullRequest(pick) => {
+                let (task, runtime) = (pick.route.task, tokio::runtime::Handle::current());
+                let opened = move || runtime.block_on(pull_request(&client, &project, pick));
+                Answer::PullRequest(task, aside(opened).await)
+            }
             Call::Search { route, needle, from, older } => {
                 Answer::Found(route, client.search(route, needle, from, older).await)
             }
@@ -91,6 +96,15 @@ impl Caller {
             }
         }
     }
+}
+
+/// It waits for git between its awaits.
+async fn pull_request(client: &Client, project: &Project, pick: Pick) -> anyhow::Result<String> {
+    let pull_request = PullRequest::prepare(project, pick, |_| {}).await?;
+    if let Some(pick) = pull_request.landing() {
+        client.order(pick.route.task, Order::Pick(pick), project.environment()).await?;
+    }
+    Ok(pull_request.open().await?)
 }
 
 async fn fetch(client: &Client, wanted: Fetch) -> Fetched {

@@ -40,7 +40,9 @@ pub async fn commit(context: &Context, id: RouteId) -> Result<()> {
     proving.git(stage).await?;
 
     let message = proving.records.join("message");
-    std::fs::write(&message, commit_message(&task.spec))?;
+    let text = commit_message(&task.spec);
+    let is_own = task.source.is_none();
+    std::fs::write(&message, if is_own { text } else { crate::model::closing_nothing(&text) })?;
     let launch = proving.git(move |repo, path| repo.commit_launch(path, &message)).await?;
     run_commit(context, id, Launch { env: proving.env()?.0, ..launch }).await?;
     let (commit, committed_tree) = proving.git(Repo::head).await?;

@@ -38,6 +38,7 @@ pub use generated::is_manifest;
 pub use inspect::{ChangedFile, Content};
 pub use live::DiffWatch;
 pub use mixing::{Edit, Files};
+pub use remote::Remote;
 pub use repo::{Repo, Start, check_version};
 pub use residue::Seal;
 pub use spares::Spares;

@@ -14,10 +14,13 @@ use crate::workers::process::{Launch, errand, excerpt};
 const PUSH_LIMIT: Duration = Duration::from_mins(10);
 const MAX_COMPLAINT_BYTES: usize = 2000;
 
+#[derive(Clone)]
 pub struct Remote {
     pub name: String,
     /// As it is written, and after `insteadOf`.
     pub urls: [String; 2],
+    /// If pushes go somewhere else.
+    pub push_url: Option<String>,
     /// `gh repo set-default` chose it.
     pub is_default: bool,
 }
@@ -28,8 +31,10 @@ impl Repo {
         let remote = |name: &str| {
             let setting = |key| user.git(["config", &format!("remote.{name}.{key}")]).answer();
             let used = user.git(["remote", "get-url", "--", name]).text()?;
+            let pushed = user.git(["remote", "get-url", "--push", "--", name]).text()?;
             Ok(Remote {
                 name: name.into(),
+                push_url: Some(pushed).filter(|pushed| *pushed != used),
                 urls: [setting("url")?.unwrap_or_default(), used],
                 is_default: setting("gh-resolved")?.is_some(),
             })
@@ -51,9 +56,14 @@ impl Repo {
     pub fn remote_tip(&self, remote: &str, branch: &str) -> Result<Option<CommitId>> {
         let name = branch_ref(branch);
         let listed = self.user_side().git(["ls-remote", "--", remote, &name]).text();
-        let listed = listed.with_context(|| format!("cannot reach the remote {remote}"))?;
+        let listed = listed.context("cannot reach the remote")?;
         let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
         Ok(refs.find(|(_, it)| *it == name).map(|(commit, _)| CommitId::new(commit)))
+    }
+
+    /// The same, at the address that pushes go to.
+    pub fn pushed_tip(&self, remote: &Remote, branch: &str) -> Result<Option<CommitId>> {
+        self.remote_tip(remote.push_url.as_ref().unwrap_or(&remote.name), branch)
     }
 
     /// How many commits up to `commit` the remote's `tip` of `branch` lacks. No ref changes.
@@ -84,7 +94,7 @@ impl Repo {
             remote,
             &refspec,
         ]);
-        let ran = errand(&launch, &[], PUSH_LIMIT).await?;
+        let ran = errand(&launch, PUSH_LIMIT).await?;
         if ran.code != Some(0) {
             let said = format!("{}{}", String::from_utf8_lossy(&ran.out), ran.err);
             let what =

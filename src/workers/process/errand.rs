@@ -1,6 +1,6 @@
 //! A short child of a command, rather than of a task: `gh`, or a push.
 
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -17,14 +17,11 @@ pub struct Ran {
     pub err: String,
 }
 
-pub async fn errand(launch: &Launch, input: &[u8], limit: Duration) -> Result<Ran> {
+pub async fn errand(launch: &Launch, limit: Duration) -> Result<Ran> {
     // Files rather than pipes, which a daemon such as ssh's could hold open.
-    let (mut stdin, stdout, stderr) =
-        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input)?;
-    stdin.rewind()?;
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut command = tokio::process::Command::from(launch.command());
-    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).kill_on_drop(true);
+    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).kill_on_drop(true);
     let name = launch.program.display();
     let mut child = command.spawn().with_context(|| format!("cannot run {name}"))?;
     let status = tokio::time::timeout(limit, child.wait()).await.ok();

@@ -1,12 +1,10 @@
 //! GitHub's REST API through the `gh` program, which holds the login; and the repository to ask about.
 
 use std::fmt;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
-use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 use url::Url;
 
@@ -110,7 +108,7 @@ pub async fn knows_host(sources: Sources<'_>, host: &str) -> bool {
     }
     let Ok(gh) = Gh::new(sources, host) else { return false };
     let user = gh.launch.args(["config", "get", "user", "--host", host]);
-    errand(&user, &[], TIME_LIMIT).await.is_ok_and(|ran| !ran.out.trim().is_empty())
+    errand(&user, TIME_LIMIT).await.is_ok_and(|ran| !ran.out.trim().is_empty())
 }
 
 impl Gh {
@@ -133,11 +131,14 @@ impl Gh {
 
     /// A POST if there is a body. Any answer but a success is an error.
     pub async fn call(&mut self, path: &str, body: Option<Value>) -> Result<Answer> {
-        let launch = self.launch.clone().args(["api", "--include", "--hostname", &self.host, path]);
-        let post = ["--method", "POST", "--input", "-"];
-        let launch = launch.args(body.iter().flat_map(|_| post));
-        let input = body.map(|body| body.to_string()).unwrap_or_default();
-        let answer = self.pace.send(|| run(&launch, &input, &self.host)).await?;
+        let mut launch =
+            self.launch.clone().args(["api", "--include", "--hostname", &self.host, path]);
+        let input = tempfile::NamedTempFile::new()?;
+        if let Some(body) = body {
+            std::fs::write(&input, body.to_string())?;
+            launch = launch.args(["--method", "POST", "--input"]).args([input.path()]);
+        }
+        let answer = self.pace.send(|| run(&launch, &self.host)).await?;
         let said = answer.complaint();
         let login = format!("`gh auth status --hostname {}` shows the login", self.host);
         bail!(match answer.status {
@@ -150,8 +151,8 @@ impl Gh {
     }
 }
 
-async fn run(launch: &Launch, input: &str, host: &str) -> Result<Answer> {
-    let ran = errand(launch, input.as_bytes(), TIME_LIMIT).await?;
+async fn run(launch: &Launch, host: &str) -> Result<Answer> {
+    let ran = errand(launch, TIME_LIMIT).await?;
     match answer(&ran.out) {
         Some(answer) if ran.code == Some(0) || !answer.is_success() => Ok(answer),
         _ if ran.code == Some(NOT_LOGGED_IN) => {
@@ -165,8 +166,6 @@ async fn run(launch: &Launch, input: &str, host: &str) -> Result<Answer> {
 
 /// Reads what `gh api --include` prints.
 fn answer(printed: &[u8]) -> Option<Answer> {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\\\^([@-_])|\\.").expect("the pattern is sound"));
     let mut lines = printed.lines_with_terminator();
     let status =
         lines.next()?.strip_prefix(b"HTTP/")?.fields().nth(1)?.to_str().ok()?.parse().ok()?;
@@ -174,13 +173,7 @@ fn answer(printed: &[u8]) -> Option<Answer> {
         let (name, value) = line.split_once_str(":")?;
         Some((name.to_str_lossy().to_lowercase(), value.to_str_lossy().into_owned()))
     });
-    let headers = headers.collect();
-    // gh 2.23 takes the text `\u001b` in an issue for a control code, and leaves `\^[`, which is no JSON.
-    let body = ESCAPE.replace_all(lines.as_bytes(), |found: &Captures| match found.get(1) {
-        Some(letter) => format!(r"\\u{:04x}", letter.as_bytes()[0] ^ 0x40).into_bytes(),
-        None => found[0].to_vec(),
-    });
-    Some(Answer { status, headers, body: body.into_owned() })
+    Some(Answer { status, headers: headers.collect(), body: lines.as_bytes().into() })
 }
 
 #[cfg(test)]

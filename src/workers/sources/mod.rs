@@ -11,12 +11,14 @@ mod notion;
 mod notion_blocks;
 mod pace;
 mod page;
+mod pulls;
 mod reference;
 
 use anyhow::{Context, Result};
 
-pub use self::gh::{Gh, Repository};
+use self::gh::{Gh, Repository};
 pub use self::pace::Say;
+pub use self::pulls::Pulls;
 pub use self::reference::Reference;
 use crate::model::{Item, Problem, Spec};
 use crate::workers::git::Repo;

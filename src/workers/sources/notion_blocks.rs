@@ -72,7 +72,11 @@ pub fn markdown(blocks: &[Block]) -> String {
         }
         let indent = if block.is_item() { "   " } else { "" };
         let children = markdown(&block.children);
-        if !children.is_empty() && !block.text.is_empty() && !block.children[0].is_item() {
+        if block.text.is_empty() {
+            text += &children;
+            continue;
+        }
+        if block.children.first().is_some_and(|child| !child.is_item()) {
             text.push('\n');
         }
         text.extend(children.lines().map(|line| format!("\n{indent}{line}")));

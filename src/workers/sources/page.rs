@@ -8,7 +8,7 @@ use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
 use regex::Regex;
 use sha2::{Digest, Sha256};
-use url::Url;
+use url::{Position, Url};
 
 use super::pace::Pace;
 use super::{Sources, http};
@@ -42,7 +42,9 @@ pub async fn fetch(sources: Sources<'_>, url: &Url) -> Result<Item> {
             Some(heading) => (heading, rest),
             None => (title.as_deref().unwrap_or(&link), body.as_str()),
         };
-        let key = hex::encode(&Sha256::digest(&link)[..12]);
+        // By the whole query, since what only looks like a secret may be what names the page.
+        let page = &url[Position::BeforeHost..Position::AfterQuery];
+        let key = hex::encode(&Sha256::digest(page)[..12]);
         let source = Source::new(SourceKind::Page, key, host, Some(&link));
         anyhow::Ok(Item { spec: Spec::from_outside(title, body)?, source })
     };
