@@ -23,6 +23,10 @@ impl ErrorReport {
     pub fn read_all(text: &str) -> Option<Result<Vec<Self>, Problem>> {
         // A report that was cut short must not pass for a person's own words.
         static JSON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\s*(\[\s*)?\{\s*["}]"#));
+        // As it is copied from a chat or an export: in a code fence, or below a comment.
+        static WRAPPING: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^\s*(?:(?://|```).*\n\s*)+|\n```\s*$"));
+        let text = &WRAPPING.replace_all(text, "");
         JSON.is_match(text).then(|| {
             let mut reports = Vec::new();
             for value in serde_json::Deserializer::from_str(text).into_iter() {
@@ -78,7 +82,8 @@ impl ErrorReport {
         if place.is_empty() {
             place.push(without_ids(self.route.split(['?', '#']).next().unwrap_or_default()));
         }
-        let fault = format!("{}\n{}", without_ids(self.message.trim()), place.join("\n"));
+        let fault =
+            format!("{}\n{}", without_ids(&one_line(&self.message, usize::MAX)), place.join("\n"));
         hex::encode(&Sha256::digest(fault)[..12])
     }
 }
@@ -88,7 +93,8 @@ fn frame(line: &str) -> String {
     // The site's address, a query, and what may be the hash in a bundle's name.
     static BUILD: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"https?://[^/\s]+|\?[^\s:)]*|[.-](?<tail>[\w-]{8})\.[cm]?js\b"));
-    let line = BUILD.replace_all(line, |found: &Captures| {
+    let line = one_line(line, usize::MAX);
+    let line = BUILD.replace_all(&line, |found: &Captures| {
         let is_word =
             |tail: &&str| !tail[1..].contains(|c: char| c.is_uppercase() || c.is_numeric());
         let tail = found.name("tail").map(|tail| tail.as_str()).filter(|tail| tail.is_ascii());
@@ -154,7 +160,7 @@ mod tests {
         for (one, other) in [
             (
                 ("/u/1", "no user 17", "at load (a.js:1:2)"),
-                ("/u/2", "no user 4", "at load (a.js:310:44)"),
+                ("/u/2", "\x1b[31mno\u{a0}user 4\x1b[0m", "at load (a.js:310:44)"),
             ),
             (("/u/17?a=b", "boom", ""), ("/u/8f3k2", "boom", "")),
             (
@@ -207,6 +213,9 @@ mod tests {
     #[test]
     fn a_broken_report_is_not_taken_for_prose() {
         assert!(ErrorReport::read_all("{name} is not filled in").is_none());
+        for wrapped in ["```json\n{\"message\": \"a\"}\n```\n", "// Monday\n{\"message\": \"a\"}"] {
+            assert_eq!(ErrorReport::read_all(wrapped).unwrap().unwrap()[0].message, "a");
+        }
         let fault = |text| ErrorReport::read_all(text).unwrap().unwrap_err().what;
         assert!(fault(r#"{"message": "a"#).contains("not valid JSON"));
         assert_eq!(fault("[{\"message\": \"a\"}, {}]"), "error report 2 has no `message`");
