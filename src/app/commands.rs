@@ -48,6 +48,9 @@ pub enum Action {
     Matrix,
     CloseTask,
     Approve,
+    EditSpec,
+    Triage,
+    Proceed,
     Agents,
     Strategy,
     Trust,
@@ -100,6 +103,8 @@ bitflags::bitflags! {
         const PICTURES = 1 << 7;
         const CODE = 1 << 8;
         const STATS = 1 << 9;
+        /// A plan whose parts are not all merged.
+        const PARTS = 1 << 15;
     }
 }
 
@@ -129,8 +134,13 @@ const APPROVAL: Scope = Scope::APPROVAL;
 const COLUMNS: Scope = ROUTES.union(Scope::COMPARE);
 const SHOTS: Scope = ROUTES.union(Scope::PICTURES);
 const TEXT: Scope = ROUTES.union(Scope::PAGER);
-const ANY: Scope =
-    COLUMNS.union(Scope::LIST).union(APPROVAL).union(Scope::PAGER).union(Scope::STATS);
+const ANY: Scope = COLUMNS
+    .union(Scope::LIST)
+    .union(APPROVAL)
+    .union(Scope::PAGER)
+    .union(Scope::STATS)
+    .union(Scope::PARTS);
+const UNDER_WAY: Scope = COLUMNS.union(Scope::PARTS);
 const DIGITS: &[&str] = &["1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
 /// Where two commands share a key, the first one that applies has it.
@@ -181,8 +191,8 @@ pub const COMMANDS: &[Command] = {
         command(Stats, &["s"], Scope::LIST, "stats", "show the statistics"),
         command(Cite, &["i"], ROUTES, "cited line", "open the next cited line"),
         command(Logs, &["o"], COLUMNS, "log", "open the whole log"),
-        command(Ledger, &["L"], COLUMNS.union(APPROVAL).union(Scope::LIST), "ledger", "open the ledger"),
-        command(Open, &["Enter"], Scope::LIST, "open", "open the task"),
+        command(Ledger, &["L"], UNDER_WAY.union(APPROVAL).union(Scope::LIST), "ledger", "open the ledger"),
+        command(Open, &["Enter"], Scope::LIST.union(Scope::PARTS), "open", "open the task"),
         command(Type, &["Enter"], ROUTES, "type", "type to the agent"),
         command(StopTyping, &["Ctrl+Q"], Scope::TYPING.union(ROUTES), "leave", "stop typing"),
         command(Feedback, &["f"], COLUMNS, "feedback", "send feedback"),
@@ -190,12 +200,15 @@ pub const COMMANDS: &[Command] = {
         command(Waive, &["w"], COLUMNS, "waive", "waive a gate red on base"),
         command(Accept, &["A"], COLUMNS.union(Scope::PAGER), "accept", "see changed tests; accept"),
         command(Matrix, &["m"], COLUMNS, "matrix", "cross the routes' tests"),
-        command(Kill, &["x"], COLUMNS, "kill", "kill the route"),
-        command(Undo, &["u"], COLUMNS, "undo", "undo the last kill"),
+        command(Kill, &["x"], UNDER_WAY, "kill", "kill the route"),
+        command(Undo, &["u"], UNDER_WAY, "undo", "undo the last kill"),
         command(Pick, &["p"], COLUMNS, "pick", "pick the route, and land"),
-        command(CloseTask, &["X"], COLUMNS, "close", "close the task"),
+        command(CloseTask, &["X"], UNDER_WAY, "close", "close the task"),
         command(Approve, &["a"], APPROVAL, "approve", "approve and start"),
-        command(Agents, &["e"], APPROVAL, "agents", "choose the agents"),
+        command(Proceed, &["a"], ROUTES, "approve", "start the next stage"),
+        command(EditSpec, &["e"], APPROVAL, "edit", "edit the spec"),
+        command(Triage, &["i"], APPROVAL, "triage", "have the writer triage it"),
+        command(Agents, &["A"], APPROVAL, "agents", "choose the agents"),
         command(Strategy, &["s"], APPROVAL, "strategy", "change the strategy"),
         command(Trust, &["t"], APPROVAL, "trust", "trust the settings"),
         command(Reread, &["r"], APPROVAL, "reread", "read the settings again"),

@@ -1,12 +1,13 @@
 //! What the dashboard asks of the world outside it, and what comes back.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::compare::{Fetch, Fetched};
 use super::picture::{Framing, Picture};
 use super::syntax::{Excerpt, LineColours};
 use crate::config::{Choices, Proposal, ThemeChoice};
-use crate::model::{Entry, Order, Pick, Problem, RouteId, Spec, Stats, TaskId};
+use crate::model::{Entry, Order, Pick, Problem, RouteId, Spec, Stats, Task, TaskId};
 use crate::protocol::Notice;
 use crate::protocol::screen::LineNumber;
 use crate::workers::process::Environment;
@@ -23,20 +24,26 @@ pub enum Effect {
     Quit,
 }
 
-pub struct Visit {
-    pub route: RouteId,
-    pub worktree: PathBuf,
-    /// What to open in the editor. With nothing, a shell starts.
-    pub edit: Option<String>,
+pub enum Visit {
+    Worktree {
+        route: RouteId,
+        worktree: PathBuf,
+        /// What to open in the editor. With nothing, a shell starts.
+        edit: Option<String>,
+    },
+    /// The editor, on the spec of a task in the inbox.
+    Spec(Arc<Task>),
 }
 
 /// Work that takes time. Each ends in one [`Answer`].
 pub enum Call {
+    /// Adds a task, and has the writer triage it if there is one.
     Add(Spec),
+    Triage(TaskId),
     /// With no variables, the order gets those of the present settings.
     Order(TaskId, Order, Option<Environment>),
     /// First trusts the settings of this digest, if there is one.
-    Propose(TaskId, Choices, Option<String>),
+    Propose(Arc<Task>, Choices, Option<String>),
     Log(PathBuf),
     /// Of one task, or of all.
     Ledger(Option<TaskId>, usize),
@@ -64,7 +71,8 @@ pub enum Call {
 pub enum Answer {
     Added(Result<TaskId, Problem>),
     Ordered(TaskId, Order, Result<(), Problem>),
-    Proposed(TaskId, Choices, Result<Box<Proposal>, Problem>),
+    Triaged(Result<(), Problem>),
+    Proposed(Arc<Task>, Choices, Result<Box<Proposal>, Problem>),
     Log(PathBuf, Result<Vec<String>, Problem>),
     /// The entries that follow so many others.
     Ledger(Option<TaskId>, usize, Result<Vec<Entry>, Problem>),

@@ -75,6 +75,7 @@ pub enum Purpose {
     /// The text names the route that takes the file.
     Graft(Graft),
     Agents,
+    Decline,
     Search,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::compare::Compare;
 use crate::config::{Choices, Proposal};
-use crate::model::{Diff, Measures, Problem, Route, RouteId, Run, Shot, Task, Viewport};
+use crate::model::{Diff, Measures, Problem, Route, RouteId, Run, Shot, Task, Timestamp, Viewport};
 use crate::protocol::screen::{Input, LineNumber, Screen, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +37,8 @@ pub struct Open {
     pub screens: BTreeMap<RouteId, Screen>,
     pub diffs: BTreeMap<RouteId, Arc<Diff>>,
     pub approval: Approval,
+    /// The place of the selected part, in a plan.
+    pub part: usize,
 
     /// Also names the task, and is its first route until it has any.
     pub selected: RouteId,
@@ -71,6 +73,10 @@ pub struct Approval {
     /// `None` while the settings are being read.
     pub proposal: Option<Result<Box<Proposal>, Problem>>,
     pub top: usize,
+    /// When the spec or its triage last changed on screen.
+    pub changed: Option<Timestamp>,
+    /// The person has been told that it is not ready.
+    pub warned: bool,
     /// Set once approval is sent. Keys typed meanwhile are meant for the routes, and wait here.
     pub typed_ahead: Option<Vec<Input>>,
 }
@@ -113,6 +119,7 @@ impl Open {
             screens: BTreeMap::new(),
             diffs: BTreeMap::new(),
             approval: Approval::default(),
+            part: 0,
             selected,
             chosen: false,
             pane: Pane::Terminal,

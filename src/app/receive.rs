@@ -46,7 +46,8 @@ impl App {
         if !had_ended && task.run().is_some_and(|run| run.end.is_some()) {
             open.typing = false;
         }
-        let is_new = open.task.replace(Arc::clone(&task)).is_none();
+        let shown = open.task.replace(Arc::clone(&task));
+        let is_new = shown.is_none();
         if let Some(leader) = task.run().and_then(|run| run.leader)
             && old_leader != Some(leader)
             && !is_new
@@ -58,9 +59,7 @@ impl App {
             }
         }
         let typed_ahead = open.approval.typed_ahead.take_if(|_| task.stage != Stage::Inbox);
-        if is_new && task.stage == Stage::Inbox {
-            self.propose(None);
-        }
+        self.follow_spec(shown.as_deref());
         self.follow_ledger(Some(task.id));
         for input in typed_ahead.into_iter().flatten() {
             self.input(input);
@@ -87,7 +86,12 @@ impl App {
             Answer::Added(Err(problem)) => self.settle_prompt(Err(problem)),
             Answer::Ordered(task, order, result) => self.ordered(task, &order, result),
             Answer::Proposed(task, choices, proposal) => {
-                if let Some(open) = self.if_open(task).filter(|o| o.approval.choices == choices) {
+                let is_shown =
+                    |it: &Arc<Task>| (&it.spec, &it.triage) == (&task.spec, &task.triage);
+                if let Some(open) = self.if_open(task.id)
+                    && open.approval.choices == choices
+                    && open.task.as_ref().is_some_and(is_shown)
+                {
                     open.approval.proposal = Some(proposal);
                 }
             }
@@ -127,6 +131,7 @@ impl App {
             Answer::Picture(framing, picture) => self.pictures.fill(&framing, picture),
             Answer::Coloured(excerpt, colours) => self.colours.fill(&excerpt, colours),
             Answer::Fetched(fetched) => self.stock.fill(fetched),
+            Answer::Triaged(Ok(())) => {}
             Answer::Browsed(Ok(sentence)) => self.note(sentence),
             Answer::Kept(Ok(())) => {}
             Answer::Stats(counted) => {
@@ -136,6 +141,7 @@ impl App {
             }
             Answer::Ledger(.., Err(problem))
             | Answer::Kept(Err(problem))
+            | Answer::Triaged(Err(problem))
             | Answer::Browsed(Err(problem))
             | Answer::Found(_, Err(problem))
             | Answer::Selected(Err(problem)) => self.complain(problem),

@@ -16,7 +16,7 @@ use super::picture::{Framing, Graphics, Picture};
 use super::syntax::{Excerpt, LineColours};
 use super::theme::Wardrobe;
 use super::{Call, Effect, Keymap, Theme};
-use crate::model::{Problem, RouteId, Spot, TaskId, TaskState, TaskSummary, Timestamp};
+use crate::model::{Problem, RouteId, Run, Spot, TaskId, TaskState, TaskSummary, Timestamp};
 use crate::panes::{self, Drawn, Target};
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Interest, Notice};
@@ -202,6 +202,7 @@ impl App {
             (Some(_), _) => Scope::PAGER,
             (None, None) => Scope::LIST,
             (None, Some(open)) if open.typing => return Scope::TYPING,
+            (None, Some(open)) if open.run().is_some_and(Run::is_gathering) => Scope::PARTS,
             (None, Some(open)) if open.run().is_some() => Scope::ROUTES,
             (None, Some(_)) => Scope::APPROVAL,
         };

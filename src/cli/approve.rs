@@ -1,24 +1,80 @@
 //! `photofinish approve`
 
-use anyhow::Result;
+use std::io::stdin;
 
-use super::output::say;
-use super::shared::{PlanArgs, connect_for, start};
+use anyhow::{Result, bail};
+
+use super::output::{has_terminal, say};
+use super::shared::{PlanArgs, connect_for, fetch, give, start};
+use super::status_inbox;
 use crate::config::Project;
-use crate::model::TaskId;
+use crate::model::{Fact, Order, Plan, Problem, Task, TaskId, TaskState, Triage};
 
 #[derive(clap::Args)]
 pub struct Args {
     task: TaskId,
     #[command(flatten)]
     plan: PlanArgs,
+    /// Approve only if the spec still has this digest, which `status --json` gives
+    #[arg(long, value_name = "DIGEST")]
+    spec: Option<String>,
+    /// Approve a task that triage has marked as not ready
+    #[arg(long)]
+    anyway: bool,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {
-    let (client, _) = connect_for(project, args.task).await?;
-    // An unknown id is the first thing to hear about.
-    client.status(Some(args.task)).await?;
-    let task = start(&client, args.task, args.plan.propose(project)?).await?;
+    let id = args.task;
+    let (client, _) = connect_for(project, id).await?;
+    let task = fetch(&client, id).await?;
+    if let Some((run, route)) = task.run().zip(task.routes().first())
+        && run.next_leg(route).is_some()
+    {
+        give(project, id, Order::Proceed(route.id)).await?;
+        return Ok(say(format!("task {id} goes on with stage {}", route.leg + 2))?);
+    }
+    if task.state() != TaskState::Inbox {
+        bail!(task.not_in_inbox());
+    }
+    if let Some(lacks) = task.lacks().filter(|_| !args.anyway) {
+        bail!(
+            Problem::new(format!("task {id} is not ready; it lacks: {lacks}"))
+                .hint(format!("add that with `photofinish edit {id}`, or pass --anyway"))
+        );
+    }
+    let assessment = task.triage.as_ref().and_then(Triage::assessment);
+    let mut proposal = args.plan.propose(project, &task.spec, assessment)?;
+    let is_own_text = task.source.is_none() && task.spec.draft_at.is_none();
+    match args.spec {
+        Some(digest) => proposal.plan.spec = digest,
+        None if is_own_text => {}
+        None => confirm(&task, &proposal.plan)?,
+    }
+    let task = start(&client, id, proposal).await?;
     let routes: Vec<_> = task.routes().iter().map(|route| route.id.to_string()).collect();
-    Ok(say(format!("task {} started: {}", task.id, routes.join(", ")))?)
+    Ok(say(format!("task {id} started: {}", routes.join(", ")))?)
+}
+
+/// Shows a text that the person did not write, with what will run. At a terminal it also asks.
+fn confirm(task: &Task, plan: &Plan) -> Result<()> {
+    say(format!("{}\n", task.spec.text))?;
+    status_inbox::steps(task).iter().try_for_each(say)?;
+    for facts in plan.facts(task.id) {
+        for (index, fact) in facts.rows.iter().enumerate() {
+            let label = if index == 0 { facts.label } else { "" };
+            say(match fact {
+                Fact::Named(name, detail) => format!("{label:<10}{name}  {detail}"),
+                Fact::Plain(text) => format!("{label:<10}{text}"),
+                Fact::Absent(text) | Fact::Warning(text) => format!("{label:<10}{text}"),
+            })?;
+        }
+    }
+    if has_terminal() {
+        say("\nApprove this? [y/N]")?;
+        let answer = stdin().lines().next().transpose()?.unwrap_or_default();
+        if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+            bail!(Problem::new(format!("task {} was not approved", task.id)));
+        }
+    }
+    Ok(())
 }

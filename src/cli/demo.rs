@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::follow::{Follower, exit_code};
 use super::output::{has_terminal, note, say};
-use super::shared::start;
-use super::{open, pick, status, stop};
+use super::shared::{fetch, start};
+use super::{open, pick, status, stop, triage};
 use crate::client::{self, Client};
 use crate::config::{Choices, Project};
 use crate::model::{Order, Pick, Problem, Route, Spec, Task, TaskId};
@@ -28,6 +28,7 @@ const FILES: &[(&str, &str)] = &files![
     "agents/endless.sh",
     "agents/hasty.sh",
     "agents/voice.sh",
+    "agents/writer.sh",
     "site/lint.sh",
     "site/public/contact.html",
     "site/public/index.html",
@@ -111,6 +112,8 @@ fn build(root: &Path) -> Result<Project> {
 async fn show(project: &Project) -> Result<ExitCode> {
     let (client, _) = client::connect(project).await?;
     let id = client.add(Spec::new(include_str!("../../demo/spec.md"))?).await?.id;
+    triage::begin(project, &client, &[id]).await?;
+    Follower::quiet(project, id).until(|task| !task.is_in_triage()).await?;
     if !has_terminal() {
         return play_the_person(project, &client, id).await;
     }
@@ -124,8 +127,9 @@ async fn show(project: &Project) -> Result<ExitCode> {
 async fn play_the_person(project: &Project, client: &Client, id: TaskId) -> Result<ExitCode> {
     say("No terminal, so the demo approves, kills and picks by itself. Its agents are scripts.")?;
     let order = |order| client.order(id, order, project.environment());
-    start(client, id, project.propose(&Choices::default())?).await?;
     let mut follower = Follower::printing(project, id);
+    start(client, id, project.propose_for(&*fetch(client, id).await?, &Choices::default())?)
+        .await?;
     let at_work = |task: &Task| -> Vec<_> {
         task.routes()
             .iter()

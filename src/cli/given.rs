@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::output::{has_terminal, note, say};
+use super::triage;
 use crate::app::{self, Opening};
 use crate::client::{self, Client};
 use crate::config::{Choices, Project};
@@ -21,11 +22,11 @@ pub struct SpecArgs {
     text: Option<String>,
     /// Read the spec or an error report from a file, or from standard input with -
     #[arg(short, long)]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
 }
 
 pub enum Given {
-    Own(Spec),
+    Own(Box<Spec>),
     /// Several only if they are error reports.
     Outside(Vec<Item>),
 }
@@ -55,14 +56,14 @@ async fn interpret(project: &Project, text: &str) -> Result<Given> {
         return Ok(Given::Outside(vec![sources.fetch(&reference).await?]));
     }
     let Some(reports) = ErrorReport::read_all(text).transpose()? else {
-        return Ok(Given::Own(Spec::new(text)?));
+        return Ok(Given::Own(Spec::new(text)?.into()));
     };
     let items = reports.iter().map(|report| sources.without_tokens(Ok(report.item()?)));
     Ok(Given::Outside(items.collect::<Result<_, _>>()?))
 }
 
 /// Hands an item to the supervisor, and says so if that made no plain new task.
-pub async fn receive(client: &Client, item: Item, again: bool) -> Result<TaskId> {
+pub async fn receive(client: &Client, item: Item, again: bool) -> Result<(TaskId, Arrival)> {
     let (task, arrival) = client.receive(item, again).await?;
     let (id, state) = (task.id, task.state());
     let repeats = task.source.as_ref().map_or(0, |source| source.repeats);
@@ -74,7 +75,7 @@ pub async fn receive(client: &Client, item: Item, again: bool) -> Result<TaskId>
         Arrival::Repeat => note(format!("repeat {repeats} of the error in task {id} ({state})")),
         Arrival::Relapse(old) => note(format!("the error is back after task {old} landed")),
     }
-    Ok(id)
+    Ok((id, arrival))
 }
 
 /// What `run` does with text that the person has not seen: it starts nothing.
@@ -87,7 +88,10 @@ pub async fn show_for_approval(
     let Ok([item]) = <[Item; 1]>::try_from(items) else {
         bail!(Problem::usage("`run` takes one error report").hint("`photofinish add` takes many"));
     };
-    let id = receive(&client::connect(&project).await?.0, item, false).await?;
+    let (client, _) = client::connect(&project).await?;
+    let (id, arrival) = receive(&client, item, false).await?;
+    triage::begin(&project, &client, arrival.is_new().then_some(id).as_slice()).await?;
+    drop(client);
     if detach || !has_terminal() {
         say(id)?;
         bail!(Problem::new("nothing was started: text from outside has to be seen first").hint(

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::output::{note, say};
-use crate::client::{Import, import};
+use super::triage;
+use crate::client::{Import, connect, import};
 use crate::config::Project;
 use crate::model::{Arrival, count};
 use crate::workers::sources::Tracker;
@@ -16,6 +17,9 @@ pub struct Args {
     /// Where the issues are
     #[arg(long, value_enum, default_value_t)]
     from: Tracker,
+    /// Do not ask the writer to classify and draft
+    #[arg(long)]
+    no_triage: bool,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {
@@ -25,6 +29,10 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
     for (task, _) in &new {
         let name = task.source.as_ref().map_or("", |source| &source.name);
         say(format!("{:<3} {name}  {}", task.id, task.spec.title))?;
+    }
+    if !args.no_triage && !new.is_empty() {
+        let ids = Vec::from_iter(new.iter().map(|(task, _)| task.id));
+        triage::begin(project, &connect(project).await?.0, &ids).await?;
     }
     for problem in &skipped {
         note(format!("skipped {problem}"));

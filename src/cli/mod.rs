@@ -3,12 +3,15 @@
 mod accept;
 mod add;
 mod approve;
+mod auto;
 mod check;
 mod clean;
 mod cross;
+mod decline;
 mod demo;
 mod diff;
 mod doctor;
+mod edit;
 mod follow;
 mod given;
 mod import;
@@ -25,9 +28,11 @@ mod send;
 mod shared;
 mod stats;
 mod status;
+mod status_inbox;
 pub(crate) mod status_json;
 mod status_tests;
 mod stop;
+mod triage;
 mod trust;
 mod wait;
 mod waive;
@@ -75,7 +80,15 @@ enum InProject {
     Add(add::Args),
     /// Put every open issue with a label in the inbox, each only once
     Import(import::Args),
-    /// Start a task from the inbox
+    /// Work through the issues that a person has labelled as ready
+    Auto(auto::Args),
+    /// Have the writer classify a task, name its risks and draft its spec, and print that
+    Triage(triage::Args),
+    /// Edit a task's spec. This cancels an approval
+    Edit(edit::Args),
+    /// Close a task in the inbox without building it
+    Decline(decline::Args),
+    /// Start a task from the inbox, or the next stage of a pipeline
     Approve(approve::Args),
     /// Open the dashboard on a task
     Open(open::Args),
@@ -151,9 +164,13 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode> {
 async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
     match command {
         InProject::Run(args) => return run::run(project, args).await,
+        InProject::Auto(args) => return auto::run(&project, args).await,
         InProject::Wait(args) => return wait::run(&project, args).await,
         InProject::Add(args) => add::run(&project, args).await,
         InProject::Import(args) => import::run(&project, args).await,
+        InProject::Triage(args) => triage::run(&project, args).await,
+        InProject::Edit(args) => edit::run(&project, args).await,
+        InProject::Decline(args) => decline::run(&project, args).await,
         InProject::Approve(args) => approve::run(&project, args).await,
         InProject::Open(args) => open::run(project, args).await,
         InProject::Status(args) => status::run(&project, args).await,

@@ -1,5 +1,6 @@
 //! `photofinish run`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -11,7 +12,7 @@ use super::output::{has_terminal, say};
 use super::shared::{PlanArgs, start};
 use crate::client;
 use crate::config::Project;
-use crate::model::Task;
+use crate::model::{Strategy, Task};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,19 +20,25 @@ pub struct Args {
     spec: SpecArgs,
     #[command(flatten)]
     plan: PlanArgs,
+    /// Run a Markdown plan: each of its tasks goes to a fresh agent, and the results are merged
+    #[arg(long = "plan", value_name = "FILE", conflicts_with_all = ["text", "file", "strategy"])]
+    outline: Option<PathBuf>,
     /// Print only the task's id, and return
     #[arg(long)]
     detach: bool,
 }
 
-pub async fn run(project: Project, args: Args) -> Result<ExitCode> {
+pub async fn run(project: Project, mut args: Args) -> Result<ExitCode> {
+    if args.outline.is_some() {
+        (args.spec.file, args.plan.strategy) = (args.outline, Some(Strategy::Plan));
+    }
     let spec = match args.spec.read(&project).await? {
-        Given::Own(spec) => spec,
+        Given::Own(spec) => *spec,
         Given::Outside(items) => {
             return show_for_approval(project, items, args.plan.choices(), args.detach).await;
         }
     };
-    let proposal = args.plan.propose(&project)?;
+    let proposal = args.plan.propose(&project, &spec, None)?;
     let (client, _) = client::connect(&project).await?;
     let id = client.add(spec).await?.id;
     start(&client, id, proposal).await?;

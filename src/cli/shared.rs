@@ -7,16 +7,19 @@ use anyhow::{Result, bail};
 use super::output::note;
 use crate::client::{self, Client, Updates};
 use crate::config::{Choices, Project, Proposal};
-use crate::model::{Order, Problem, Strategy, Task, TaskId};
+use crate::model::{Assessment, Order, Problem, Spec, Strategy, Task, TaskId};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct PlanArgs {
     /// The builders, one route each: NAME or NAME:MODEL, separated by commas
     #[arg(long, value_delimiter = ',')]
     agents: Vec<String>,
-    /// consensus (the default) or race
+    /// consensus (the default), race, pipeline or plan
     #[arg(long)]
-    strategy: Option<Strategy>,
+    pub strategy: Option<Strategy>,
+    /// Run it by this profile, whatever triage says
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
     /// Start from this branch or commit instead of HEAD
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -27,14 +30,19 @@ pub struct PlanArgs {
 
 impl PlanArgs {
     pub fn choices(self) -> Choices {
-        let Self { agents, strategy, base, land } = self;
-        Choices { agents, strategy, base, land }
+        let Self { agents, strategy, profile, base, land } = self;
+        Choices { agents, strategy, profile, base, land }
     }
 
-    pub fn propose(self, project: &Project) -> Result<Proposal> {
+    pub fn propose(
+        self,
+        project: &Project,
+        spec: &Spec,
+        assessment: Option<&Assessment>,
+    ) -> Result<Proposal> {
         project.ensure_trusted()?;
         let from_head = self.base.is_none();
-        let proposal = project.propose(&self.choices())?;
+        let proposal = project.propose(spec, assessment, &self.choices())?;
         if let Some(untrusted) = &proposal.untrusted {
             bail!(untrusted.refusal());
         }
@@ -47,6 +55,11 @@ impl PlanArgs {
 
 pub async fn start(client: &Client, id: TaskId, proposal: Proposal) -> Result<Arc<Task>> {
     Ok(client.order(id, Order::Approve(Box::new(proposal.plan)), proposal.environment).await?)
+}
+
+/// The task as it is now.
+pub async fn fetch(client: &Client, id: TaskId) -> Result<Arc<Task>> {
+    Ok(client.status(Some(id)).await?.tasks.pop().ok_or_else(|| Task::unknown(id))?)
 }
 
 /// Where there has never been a task, it refuses without starting or making anything.

@@ -44,6 +44,9 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
     for task in &status.tasks {
         let is_over = matches!(task.state(), TaskState::Landed | TaskState::Closed);
         describe(&status, task, args.task.is_some() || !is_over)?;
+        if args.task.is_some() && task.state() == TaskState::Inbox {
+            say(format!("\n{}", task.spec.text))?;
+        }
     }
     Ok(())
 }
@@ -55,6 +58,9 @@ pub fn describe(status: &Status, task: &Task, with_routes: bool) -> Result<()> {
     }
     if let Some(publication) = task.run().and_then(|run| run.publication.as_ref()) {
         say(format!("    {}", one_line(&publication.to_string(), MAX_DETAIL_CHARS)))?;
+    }
+    if with_routes {
+        super::status_inbox::steps(task).iter().try_for_each(|line| say(format!("    {line}")))?;
     }
     let Some(run) = task.run().filter(|_| with_routes) else { return Ok(()) };
     let names: Vec<_> = run.routes.iter().map(|route| run.plan.agent(route).to_string()).collect();

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::status_tests;
-use crate::model::{Agent, Claim, Earlier, End, Meeting, Review, Route, Run, Shot, Task, Usage};
+use crate::model::{
+    Agent, Claim, Earlier, End, Meeting, Review, Route, Run, Shot, Task, Triage, Usage,
+};
 use crate::protocol::Status;
 
 pub fn document(status: &Status) -> Value {
@@ -36,6 +38,11 @@ pub fn task(status: &Status, task: &Task) -> Value {
         "source": task.source,
         "pull_request": run.and_then(|run| run.publication.as_ref()?.url()),
         "usage": run.map(|run| usage(run.usage())),
+        "spec": {"text": task.spec.text, "digest": task.spec.digest()},
+        "triage": task.triage.as_ref().map(triage),
+        "profile": run.and_then(|run| run.plan.profile.as_ref()),
+        "parts": run.map(super::status_inbox::parts_json),
+        "part_of": task.part.map(|part| part.plan.to_string()),
         "routes": Vec::from_iter(routes),
     })
 }
@@ -66,6 +73,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "state": route.state(),
         "reason": route.reason(),
         "round": route.round,
+        "stage": run.stage(route).map(|_| route.leg + 1),
         "worktree": route.place.as_ref().map(|place| &place.worktree),
         "port": route.place.as_ref().map(|place| place.port),
         "snapshot": route.snapshot.as_ref().map(|snapshot| &snapshot.commit),
@@ -103,6 +111,24 @@ fn critic((agent, review): (&Agent, &Review)) -> Value {
         "findings": report.map(|report| &report.concerns),
         "earlier": report.map(|report| Vec::from_iter(report.earlier.iter().map(earlier))),
         "log": review.log,
+    })
+}
+
+fn triage(triage: &Triage) -> Value {
+    let (state, error) = match triage {
+        Triage::Pending(_) => ("running", None),
+        Triage::Done(_) => ("done", None),
+        Triage::Failed(why) => ("failed", Some(why)),
+    };
+    let assessment = triage.assessment();
+    json!({
+        "state": state,
+        "error": error,
+        "kind": assessment.and_then(|it| it.kind.as_ref()),
+        "risks": assessment.map(|it| &it.risks),
+        "ready": assessment.map(|it| it.lacks.is_none()),
+        "lacks": assessment.and_then(|it| it.lacks.as_ref()),
+        "usage": assessment.map(|it| usage(it.usage)),
     })
 }
 

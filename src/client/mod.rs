@@ -5,6 +5,7 @@ mod connect;
 mod import;
 mod link;
 mod pull_request;
+mod triage;
 
 pub use connect::{connect, connect_if_running};
 pub use import::{Import, import};

@@ -98,6 +98,12 @@ impl<'a> Catalogue<'a> {
         Ok(Agent { model: stronger.or(agent.model.clone()), ..agent.clone() })
     }
 
+    /// The same agent on its `lighter` model, where it has one.
+    pub fn lighter(&self, agent: &Agent) -> Result<Agent, Problem> {
+        let lighter = self.define(&agent.name)?.entry.lighter;
+        Ok(Agent { model: lighter.or(agent.model.clone()), ..agent.clone() })
+    }
+
     /// An agent whose variables cannot be filled in is left out; using it is what fails.
     pub fn environment(&self) -> Environment {
         let mut environment = Environment { common: self.env.clone(), ..Environment::default() };

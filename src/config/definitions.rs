@@ -29,6 +29,8 @@ pub struct AgentEntry {
     pub extends: Option<String>,
     pub model: Option<String>,
     pub stronger: Option<String>,
+    /// The model for the simple tasks of a plan.
+    pub lighter: Option<String>,
     pub env: BTreeMap<String, String>,
     pub program: Option<String>,
     pub vendor: Option<String>,
@@ -82,11 +84,11 @@ impl Settings {
             if layers(own.clone()).next().is_none() {
                 return Err(refuse(format!("there is no agent named `{own}`")));
             }
-            // An agent on a model of its own, such as GLM, has no use for its parent's stronger one.
+            // An agent on a model of its own, such as GLM, has no use for its parent's others.
             let has_own_model = merged.contains_key("model");
             for (file, entry) in layers(own.clone()) {
                 let mut table = file.table["agents"][&own].as_table().cloned().unwrap_or_default();
-                table.retain(|key, _| key != "stronger" || !has_own_model);
+                table.retain(|key, _| !(has_own_model && ["stronger", "lighter"].contains(&key)));
                 fill(&mut merged, table);
                 next.clone_from(&entry.get_ref().extends);
                 if next.is_some() || entry.get_ref().command.is_some() {

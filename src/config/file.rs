@@ -9,10 +9,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::course::{ComplexityEntry, StageEntry};
 use super::definitions::AgentEntry;
 use super::gates::{GateEntry, TestsEntry};
 use super::guards::GuardsEntry;
 use super::preferences::{Keys, ThemeChoice};
+use super::profiles::Profile;
 use super::prompts::PromptEntry;
 use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
 use super::rubric::RubricEntry;
@@ -30,6 +32,9 @@ pub struct Content {
     #[schemars(with = "BTreeMap<String, AgentEntry>")]
     pub agents: BTreeMap<String, Spanned<AgentEntry>>,
     pub roles: Roles,
+    pub profiles: BTreeMap<String, Profile>,
+    pub stages: Option<Vec<StageEntry>>,
+    pub complexity: ComplexityEntry,
     pub critics: Option<Vec<CriticEntry>>,
     pub worktree: WorktreeEntry,
     #[schemars(with = "Option<Vec<GateEntry>>")]

@@ -125,6 +125,10 @@ impl Home {
         self.records().join(route.to_string())
     }
 
+    pub fn triage_records(&self, task: TaskId) -> PathBuf {
+        self.records().join(format!("{task}-triage"))
+    }
+
     pub fn base_records(&self, task: TaskId) -> PathBuf {
         self.records().join(format!("{task}-base"))
     }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod bond;
+mod course;
 mod definitions;
 mod detect;
 mod file;
@@ -9,6 +10,7 @@ mod gates;
 mod guards;
 mod home;
 mod preferences;
+mod profiles;
 mod project;
 mod prompts;
 mod proposal;
@@ -18,6 +20,8 @@ mod settings;
 mod shot_states;
 mod shots;
 mod survey;
+mod wishes;
+mod writer;
 
 pub use file::closest;
 pub use home::{Home, point};

@@ -60,7 +60,11 @@ impl Settings {
 }
 
 /// Adds a file, or every Markdown file under a folder.
-fn include(checkout: &Path, name: &str, included: &mut Vec<(String, String)>) -> Result<()> {
+pub(super) fn include(
+    checkout: &Path,
+    name: &str,
+    included: &mut Vec<(String, String)>,
+) -> Result<()> {
     let top = checkout.join(name);
     ensure!(top.exists(), "there is no file or folder {name}");
     for entry in WalkBuilder::new(&top).standard_filters(false).sort_by_file_name(Ord::cmp).build()

@@ -108,13 +108,19 @@ pub fn lanes(
     catalogue: &Catalogue,
     chosen: &[String],
 ) -> Result<Vec<Lane>, Problem> {
-    if let Some((file, writer)) = settings.find(|content| content.roles.writer.as_ref()) {
-        catalogue.named_in(file, writer)?;
-    }
     let fallback = settings.find(|content| content.roles.fallback.as_ref());
     let role = Role::new(catalogue, fallback)?;
     let builders = builders(settings, &role, chosen)?;
     builders.into_iter().map(|agent| lane(settings, &role, agent)).collect()
+}
+
+/// The one that is named, or else an installed agent that can be kept from writing.
+pub fn writer(settings: &Settings, catalogue: &Catalogue) -> Result<Option<Critic>, Problem> {
+    Ok(match settings.find(|content| content.roles.writer.as_ref()) {
+        Some((_, name)) if name.get_ref().is_empty() => None,
+        Some((file, name)) => reader([catalogue.named_in(file, name)?]),
+        None => reader(read_only(catalogue)?),
+    })
 }
 
 /// A part to be played, and who stands in for an agent that cannot play it.
@@ -204,14 +210,24 @@ fn critic(catalogue: &Catalogue, file: &File, entry: &CriticEntry) -> Result<Cri
 /// logged in, so the next one stands behind it.
 fn default_critic(catalogue: &Catalogue, builder: &Agent) -> Result<Option<Critic>, Problem> {
     let vendor = |agent: &Agent| agent.cli().map(|cli| cli.vendor.clone());
+    let mut agents = read_only(catalogue)?;
+    agents.sort_by_key(|agent| vendor(agent) == vendor(builder));
+    Ok(reader(agents))
+}
+
+fn read_only(catalogue: &Catalogue) -> Result<Vec<Agent>, Problem> {
     let mut agents = catalogue.installed()?;
     agents.retain(|agent| agent.cli().is_some_and(|cli| cli.critic.read_only));
-    agents.sort_by_key(|agent| vendor(agent) == vendor(builder));
+    Ok(agents)
+}
+
+/// The first of the agents, with the second as its fallback.
+fn reader(agents: impl IntoIterator<Item = Agent>) -> Option<Critic> {
     let mut agents = agents.into_iter();
-    Ok(agents.next().map(|agent| Critic {
+    agents.next().map(|agent| Critic {
         agent,
         fallback: agents.next(),
         asks: Question::All,
         timeout: CRITIC_TIMEOUT,
-    }))
+    })
 }

@@ -66,7 +66,7 @@ impl Settings {
     }
 }
 
-fn fault(shots: &Shots) -> Option<String> {
+pub(super) fn fault(shots: &Shots) -> Option<String> {
     let takes = shots.takes();
     if takes.is_empty() || shots.schemes.is_empty() {
         return Some("[shots] needs at least one page, one viewport and one scheme".into());

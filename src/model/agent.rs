@@ -104,7 +104,8 @@ pub enum Question {
 
 impl Plan {
     pub fn lane(&self, route: &Route) -> &Lane {
-        &self.lanes[usize::from(route.id.index)]
+        let leg = self.course.legs().get(route.leg);
+        leg.map_or(&self.lanes[usize::from(route.id.index)], |leg| &leg.lane)
     }
 
     /// The agent that has the route now.

@@ -170,7 +170,8 @@ impl Run {
             let score = route.current_evidence().and_then(|e| self.plan.rubric.score(e));
             score.map_or_else(Cell::none, |score| Cell::new(score, Tone::Plain))
         });
-        let critics = self.plan.lanes.iter().map(|lane| lane.critics.len()).max().unwrap_or(0);
+        let critics =
+            self.routes.iter().map(|route| self.plan.lane(route).critics.len()).max().unwrap_or(0);
         for critic in 0..critics {
             let label =
                 if critics == 1 { "critic".into() } else { format!("critic {}", critic + 1) };

@@ -6,14 +6,20 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentEvent, Answer, Candidate, CommitId, Crossed, Inspection, Measurement, Place, Plan,
-    Problem, Review, RouteId, Snapshot, Timestamp, TreeId, Usage,
+    AgentEvent, Answer, Assessment, Brief, Candidate, CommitId, Crossed, Inspection, Measurement,
+    PartState, Place, Plan, Problem, Review, RouteId, Snapshot, Spec, Timestamp, TreeId, Usage,
 };
 
 /// A person's decision. It may be refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Order {
+    /// Ask the writer about a task in the inbox.
+    Triage(Box<Brief>),
+    /// Replace the spec of a task in the inbox, if it still has this digest.
+    Edit(String, Box<Spec>),
     Approve(Box<Plan>),
+    /// Let the next stage of a pipeline start.
+    Proceed(RouteId),
     /// A follow-up, which starts a round.
     Send(RouteId, String),
     /// Run the checks again. It ends the agent's turn, if that is under way.
@@ -36,6 +42,10 @@ pub enum Order {
     Close(Option<String>),
     /// Give up the logs and pictures of a task that has ended.
     Clean,
+    /// From a plan to one of its parts: land on the plan's branch.
+    Merge(RouteId),
+    /// From a plan to one of its parts: close, since the part is begun again.
+    Supersede,
     /// Kill the routes that are under way, so that the supervisor can exit.
     Stop,
 }
@@ -62,6 +72,10 @@ pub struct Graft {
 /// A job's report.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
+    /// With the draft of the spec.
+    Assessed(Assessment, String),
+    /// The part of a plan at this place has moved on.
+    Part(usize, PartState),
     Placed {
         place: Place,
         seeded: Vec<OsString>,
@@ -182,6 +196,16 @@ impl Journal {
     /// Records what a person decided.
     pub fn person(&mut self, route: impl Into<Option<RouteId>>, kind: &str, detail: impl ToString) {
         self.record(Actor::Person, route.into(), kind, detail.to_string());
+    }
+
+    /// Runs a rule that is written for a person's order, and records its entries as the supervisor's.
+    pub fn unattended<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.entries.len();
+        let outcome = rule(self);
+        for entry in &mut self.entries[first..] {
+            (entry.by, entry.name) = (Actor::Supervisor, None);
+        }
+        outcome
     }
 
     /// Counts the last entry for a gate or a critic.

@@ -34,6 +34,9 @@ impl fmt::Display for Ticket {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Job {
+    Triage(TaskId),
+    /// Start and merge the parts of a plan.
+    Conduct(TaskId, Ticket),
     /// Take the measures on the base.
     Baseline(TaskId),
     Route(RouteId, Duty, Ticket),
@@ -77,7 +80,7 @@ pub enum Duty {
 impl Job {
     pub fn task(self) -> TaskId {
         match self {
-            Self::Baseline(task) => task,
+            Self::Triage(task) | Self::Conduct(task, _) | Self::Baseline(task) => task,
             Self::Alert(alert) => alert.task(),
             Self::Route(route, ..) => route.task,
         }
@@ -85,21 +88,28 @@ impl Job {
 
     pub fn route(self) -> Option<RouteId> {
         match self {
-            Self::Baseline(_) | Self::Alert(_) => None,
+            Self::Triage(_) | Self::Conduct(..) | Self::Baseline(_) | Self::Alert(_) => None,
             Self::Route(route, ..) => Some(route),
         }
     }
 
     /// Watching alone is no reason for the supervisor to stay.
     pub fn is_watch(self) -> bool {
-        matches!(self, Self::Route(_, Duty::Watch, _))
+        matches!(self, Self::Route(_, Duty::Watch, _) | Self::Conduct(..))
     }
 }
 
 impl Task {
     pub fn jobs(&self) -> Vec<Job> {
-        let Some(run) = self.run() else { return Vec::new() };
+        let Some(run) = self.run() else {
+            return Vec::from_iter(self.is_in_triage().then_some(Job::Triage(self.id)));
+        };
         let mut jobs: Vec<_> = run.routes.iter().flat_map(|route| duties(run, route)).collect();
+        let is_live =
+            |route: &&Route| run.is_gathering() && !route.is_over() && route.ending.is_none();
+        jobs.extend(
+            run.routes.first().filter(is_live).map(|sum| Job::Conduct(self.id, sum.ticket)),
+        );
         if let Some(landing) = &run.landing {
             let duty = if landing.candidate.is_some() { Duty::Advance } else { Duty::Commit };
             jobs.push(Job::Route(landing.route, duty, landing.ticket));

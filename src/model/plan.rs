@@ -7,14 +7,26 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AlertRules, CommitId, Gate, GuardRules, Lane, Limits, Rubric, Shots, TestRules};
+use super::{
+    AlertRules, CommitId, Course, Gate, GuardRules, Lane, Limits, Rubric, Shots, TestRules,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
+    /// The digest of the spec that was shown with it. It cannot be approved for any other.
+    #[serde(default)]
+    pub spec: String,
+    /// Whose earlier decision approves it, if no person does so now.
+    #[serde(default)]
+    pub mandate: Option<String>,
+    #[serde(default)]
+    pub profile: Option<String>,
     pub origin: Origin,
     pub strategy: Strategy,
     /// One for each route.
     pub lanes: Vec<Lane>,
+    #[serde(default)]
+    pub course: Course,
     /// Patterns of ignored paths to seed.
     pub copy: Vec<String>,
     pub setup: Option<String>,
@@ -28,6 +40,12 @@ pub struct Plan {
     pub limits: Limits,
     /// The person typed `--land`, and the run has not been cut short or ended without a winner.
     pub land: bool,
+}
+
+impl Plan {
+    pub(super) fn measures(&self) -> bool {
+        !self.gates.is_empty() || self.shots.is_some()
+    }
 }
 
 /// The text of the files that `[prompt]` names, as the user's checkout had it.
@@ -60,6 +78,10 @@ pub enum Strategy {
     Consensus,
     /// The first ready route leads, and the others are killed.
     Race,
+    /// The agents take one route over in turn.
+    Pipeline,
+    /// The spec is a plan, whose tasks are built apart and merged.
+    Plan,
 }
 
 impl fmt::Display for Strategy {
@@ -67,6 +89,8 @@ impl fmt::Display for Strategy {
         f.pad(match self {
             Self::Consensus => "consensus",
             Self::Race => "race",
+            Self::Pipeline => "pipeline",
+            Self::Plan => "plan",
         })
     }
 }
@@ -75,9 +99,9 @@ impl FromStr for Strategy {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        [Self::Consensus, Self::Race]
+        [Self::Consensus, Self::Race, Self::Pipeline, Self::Plan]
             .into_iter()
             .find(|strategy| strategy.to_string() == text)
-            .ok_or_else(|| "the strategies are consensus and race".into())
+            .ok_or_else(|| "the strategies are consensus, race, pipeline and plan".into())
     }
 }

@@ -19,6 +19,9 @@ pub struct Route {
     pub ending: Option<Ending>,
     /// From 1, across escalations.
     pub round: u32,
+    /// The stage of a pipeline that it is at, from 0.
+    #[serde(default)]
+    pub leg: usize,
     /// The rung of its lane that is at work, and the round in which that rung's allowance began.
     pub rung: usize,
     pub rung_began: u32,
@@ -51,6 +54,8 @@ pub struct Route {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
+    /// It is the sum of a plan, whose parts are under way.
+    Gathering,
     Queued(Next),
     Preparing(Next),
     Working,
@@ -59,6 +64,8 @@ pub enum Phase {
     /// The agent ended its turn with a question, which a follow-up answers.
     Blocked(String),
     Checking(Cause, CheckStep),
+    /// A stage of a pipeline has passed, and the next waits for approval.
+    Paused(String),
     Ready,
     Flagged(String),
     Failed(String),
@@ -165,6 +172,7 @@ impl Route {
             phase: Phase::Queued(Next::Work),
             ending: None,
             round: 1,
+            leg: 0,
             rung: 0,
             rung_began: 1,
             place: None,
@@ -186,10 +194,10 @@ impl Route {
 
     pub fn state(&self) -> RouteState {
         match self.phase {
-            Phase::Queued(_) => RouteState::Queued,
+            Phase::Gathering | Phase::Queued(_) => RouteState::Queued,
             Phase::Preparing(_) => RouteState::Preparing,
             Phase::Working => RouteState::Working,
-            Phase::Asking(_) | Phase::Blocked(_) => RouteState::Asking,
+            Phase::Asking(_) | Phase::Blocked(_) | Phase::Paused(_) => RouteState::Asking,
             Phase::Checking(..) => RouteState::Checking,
             Phase::Ready => RouteState::Ready,
             Phase::Flagged(_) => RouteState::Flagged,
@@ -204,6 +212,7 @@ impl Route {
         match &self.phase {
             Phase::Asking(reason)
             | Phase::Blocked(reason)
+            | Phase::Paused(reason)
             | Phase::Flagged(reason)
             | Phase::Failed(reason)
             | Phase::Killed { reason, .. } => Some(reason),
@@ -244,7 +253,8 @@ impl Route {
 
     /// Its agent's turn is over, so each edit is followed by a snapshot.
     pub fn minds_edits(&self) -> bool {
-        let has_stopped = matches!(self.phase, Phase::Checking(..) | Phase::Blocked(_));
+        let has_stopped =
+            matches!(self.phase, Phase::Checking(..) | Phase::Blocked(_) | Phase::Paused(_));
         self.ending.is_none() && (self.is_judged() || has_stopped)
     }
 

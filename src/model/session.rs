@@ -56,6 +56,8 @@ pub struct Conversation {
 /// Who has the route. Each has a conversation of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seat {
+    #[serde(default)]
+    pub leg: usize,
     pub rung: usize,
     pub fallback: bool,
 }
@@ -112,7 +114,7 @@ impl Route {
     }
 
     pub fn seat(&self) -> Seat {
-        Seat { rung: self.rung, fallback: self.talk.fell_back == Some(self.rung) }
+        Seat { leg: self.leg, rung: self.rung, fallback: self.talk.fell_back == Some(self.rung) }
     }
 
     /// That of the agent who has the route now.

@@ -55,6 +55,12 @@ pub enum Arrival {
     Relapse(TaskId),
 }
 
+impl Arrival {
+    pub fn is_new(self) -> bool {
+        matches!(self, Self::New | Self::Relapse(_))
+    }
+}
+
 impl Source {
     pub fn new(kind: SourceKind, key: String, name: &str, link: Option<&str>) -> Self {
         let (name, link) = (visible(name), link.map(visible));
@@ -166,7 +172,7 @@ mod tests {
             [("Fix", settings), ("", settings), (settings, "Go"), ("---", "a\n---")]
         {
             let spec = Spec::from_outside(title, body).unwrap();
-            assert!(spec.scope.is_empty() && spec.text.starts_with("# "), "{spec:?}");
+            assert!(spec.scope().is_empty() && spec.text.starts_with("# "), "{spec:?}");
             assert!(spec.text.ends_with(body));
         }
         assert!(Spec::from_outside("Fix", " \u{200b}\n").is_err());

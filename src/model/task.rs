@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Alert, Bout, CommitId, Destination, Gate, Measures, Outcome, Plan, Problem, Route, RouteId,
-    RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp, Trial,
+    Alert, Bout, CommitId, Destination, Gate, Measures, Outcome, PartOf, Plan, Problem, Progress,
+    Route, RouteId, RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp, Triage, Trial,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,10 @@ pub struct Task {
     /// `None` if the person wrote it.
     #[serde(default)]
     pub source: Option<super::Source>,
+    #[serde(default)]
+    pub triage: Option<Triage>,
+    #[serde(default)]
+    pub part: Option<PartOf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +41,9 @@ pub struct Run {
     /// When the last route came to rest; `None` while one is under way.
     pub rested: Option<Timestamp>,
     pub routes: Vec<Route>,
+    /// One for each part, if it is a plan.
+    #[serde(default)]
+    pub parts: Vec<Progress>,
     /// The same measures, taken on the base.
     pub baseline: Measures,
     /// The critic's comparisons of ready routes.
@@ -115,6 +122,12 @@ pub struct TaskSummary {
     pub strategy: Option<Strategy>,
     pub leader: Option<RouteId>,
     pub routes: Vec<RouteState>,
+    /// How its triage stands, while it is in the inbox.
+    #[serde(default)]
+    pub triage: Option<String>,
+    /// The task of the plan that it is a part of.
+    #[serde(default)]
+    pub part_of: Option<TaskId>,
     /// A dashboard rings for each that it has not seen.
     pub alerts: Vec<Alert>,
     #[serde(default)]
@@ -126,10 +139,38 @@ impl Task {
         Problem::usage(format!("there is no task {id}")).hint("`photofinish status` lists them")
     }
 
+    pub fn not_in_inbox(&self) -> Problem {
+        Problem::new(format!("task {} is {}, not in the inbox", self.id, self.state()))
+    }
+
     pub fn run(&self) -> Option<&Run> {
         match &self.stage {
             Stage::Approved(run) => Some(run),
             Stage::Inbox | Stage::Declined => None,
+        }
+    }
+
+    pub fn is_in_triage(&self) -> bool {
+        self.stage == Stage::Inbox && matches!(self.triage, Some(Triage::Pending(_)))
+    }
+
+    /// Why triage found it not ready.
+    pub fn lacks(&self) -> Option<&str> {
+        self.triage.as_ref()?.assessment()?.lacks.as_deref()
+    }
+
+    /// The tasks that its plan has started, and has yet to merge.
+    pub fn part_tasks(&self) -> impl Iterator<Item = TaskId> {
+        let parts = self.run().into_iter().flat_map(|run| &run.parts);
+        parts.filter(|part| !part.state.is_merged()).filter_map(|part| part.state.task())
+    }
+
+    /// The user's checkout that its jobs start from.
+    pub fn checkout(&self) -> Option<&std::ffi::OsStr> {
+        match (self.run(), &self.triage) {
+            (Some(run), _) => Some(&run.plan.origin.checkout),
+            (None, Some(Triage::Pending(brief))) => Some(&brief.checkout),
+            (None, _) => None,
         }
     }
 
@@ -181,6 +222,12 @@ impl Task {
             leader: self.run().and_then(|run| run.leader),
             routes: self.routes().iter().map(Route::state).collect(),
             source: self.source.clone(),
+            triage: self
+                .triage
+                .as_ref()
+                .filter(|_| self.stage == Stage::Inbox)
+                .map(Triage::to_string),
+            part_of: self.part.map(|part| part.plan),
             alerts: audible.map(|run| run.alerts.clone()).unwrap_or_default(),
         }
     }

@@ -11,7 +11,7 @@ use crate::app::commands::Action;
 use crate::app::open::Open;
 use crate::app::{App, Theme};
 use crate::config::Untrusted;
-use crate::model::{Agent, Lane, Plan, RouteId, ShotSource, Stage, Strategy, Task, TaskId, count};
+use crate::model::{Assessment, Course, Fact, Facts, Plan, Stage, Task, TaskId, Triage, count};
 
 /// Prose is hard to read in longer lines.
 const MAX_WIDTH: u16 = 104;
@@ -72,7 +72,9 @@ fn contents(task: &Task, open: &Open, width: usize, height: usize, app: &App) ->
             offer(text, Action::Reread, "reads the settings again", app)
         }
         Some(Ok(proposal)) => {
-            let mut planned = vec![heading("What will run")];
+            let mut planned = triage(task, width, app);
+            planned.extend((!planned.is_empty()).then(Line::default));
+            planned.push(heading("What will run"));
             planned.extend(plan(task.id, &proposal.plan, width, theme));
             // A long spec must not push the commands out of view.
             if rows.len() + planned.len() > height {
@@ -87,9 +89,13 @@ fn contents(task: &Task, open: &Open, width: usize, height: usize, app: &App) ->
                 let text = line("The settings are not trusted", theme.warning);
                 offer(text, Action::Trust, "trusts these commands", app)
             } else {
-                let starts =
-                    format!("approves, and starts {}", count(proposal.plan.lanes.len(), "route"));
-                offer(line("Nothing has run yet", theme.text), Action::Approve, &starts, app)
+                let starts = match &proposal.plan.course {
+                    Course::Direct => count(proposal.plan.lanes.len(), "route"),
+                    Course::Pipeline(legs) => count(legs.len(), "stage"),
+                    Course::Parts(split) => count(split.outline.parts.len(), "part"),
+                };
+                let starts = format!("approves, and starts {starts}");
+                offer(line("No builder has started", theme.text), Action::Approve, &starts, app)
             }
         }
     };
@@ -109,105 +115,50 @@ fn untrusted(file: &Untrusted, width: usize, theme: &Theme) -> Vec<Text> {
     rows
 }
 
-fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
-    let names = plan.lanes.iter().map(|lane| lane.first.agent.to_string().len()).max().unwrap_or(0);
-    let names = (names + format!("{task}a ").len()).clamp(LABEL_WIDTH, MAX_NAME_WIDTH);
-    let told = |what: &str, detail: &str| {
-        Line::from(vec![span(format!("{what:names$}  "), theme.text), span(detail, theme.muted)])
+/// What the writer made of it. It is a model's opinion, and is kept apart from the spec.
+fn triage(task: &Task, width: usize, app: &App) -> Vec<Text> {
+    let theme = app.theme();
+    let told = |label: &str, texts: Vec<Text>| {
+        labelled(span(label, theme.muted), texts, LABEL_WIDTH, width)
     };
-    let runs = |name: &str, agent: &Agent| told(name, &agent.command_line());
-    let or_none = |rows: Vec<Text>, none: &str| {
-        if rows.is_empty() { vec![line(none, theme.muted)] } else { rows }
-    };
-    let distinct = |of: &dyn Fn(&Lane) -> Vec<Text>| {
-        let mut rows = Vec::new();
-        for row in plan.lanes.iter().flat_map(of) {
-            if !rows.contains(&row) {
-                rows.push(row);
-            }
+    match &task.triage {
+        None => Vec::new(),
+        Some(Triage::Pending(brief)) => told(
+            "triage",
+            vec![line(format!("{} is drafting a spec…", brief.writer.agent), theme.busy)],
+        ),
+        Some(Triage::Failed(why)) => {
+            let text = line(format!("✗ {why}"), theme.bad);
+            told("triage", vec![offer(text, Action::Triage, "tries again", app)])
         }
-        rows
-    };
-
-    let agents = (0..).zip(&plan.lanes).map(|(index, lane)| {
-        runs(&format!("{} {}", RouteId { task, index }, lane.first.agent), &lane.first.agent)
-    });
-    let rule = match plan.strategy {
-        Strategy::Consensus => "ranks the ready routes once all are at rest",
-        Strategy::Race => "the first ready route leads; the rest are killed",
-    };
-    let lands = match &plan.origin.target {
-        Some(branch) => format!("the winner lands on {branch}"),
-        None => "no branch: the winner needs a new one".into(),
-    };
-    let mut base = vec![told(plan.origin.base.short(), &lands)];
-    if plan.origin.uncommitted {
-        base.push(line("▲ your uncommitted edits are left out", theme.warning));
-    }
-    let gates = plan.gates.iter().map(|gate| {
-        told(&format!("{}{}", gate.name, if gate.required { "" } else { " (advisory)" }), &gate.run)
-    });
-    let critics = distinct(&|lane| {
-        lane.critics.iter().map(|critic| runs(&critic.agent.to_string(), &critic.agent)).collect()
-    });
-    let shots = plan.shots.iter().map(|shots| {
-        let viewports: Vec<_> = shots.viewports.iter().map(ToString::to_string).collect();
-        let mut pages: Vec<_> = shots.takes().iter().map(|take| take.label()).collect();
-        pages.dedup();
-        let what = format!("{} at {}", pages.join(", "), viewports.join(", "));
-        match &shots.source {
-            ShotSource::Serve(command) => told(&what, command),
-            ShotSource::Dir(folder) => told(&what, &format!("from the folder {folder}")),
-            ShotSource::Run(command) => told("your own tool", command),
-        }
-    });
-    let rounds = distinct(&|lane| {
-        let mut text = format!("up to {}", lane.first.rounds);
-        for rung in &lane.escalate {
-            let by = if rung.agent == lane.first.agent {
-                "afresh".into()
-            } else {
-                format!("by {}", rung.agent)
+        Some(Triage::Done(Assessment { kind, risks, lacks, .. })) => {
+            let kind = kind.as_deref().unwrap_or("of no known kind");
+            let verdict = match lacks {
+                None => line(format!("✓ ready · {kind}"), theme.good),
+                Some(lacks) => line(format!("✗ not ready. It lacks: {lacks}"), theme.bad),
             };
-            text += &format!(", then {} {by}", rung.rounds);
+            let risks =
+                risks.iter().map(|it| line(format!("▲ {}: {}", it.area, it.why), theme.warning));
+            let none = risks.len().eq(&0).then(|| line("none named", theme.muted));
+            [told("triage", vec![verdict]), told("risks", risks.chain(none).collect())].concat()
         }
-        vec![line(text, theme.text)]
+    }
+}
+
+fn plan(task: TaskId, plan: &Plan, width: usize, theme: &Theme) -> Vec<Text> {
+    let names = plan.builders().iter().map(String::len).max().unwrap_or(0);
+    let names = (names + format!("{task}a ").len()).clamp(LABEL_WIDTH, MAX_NAME_WIDTH);
+    let row = |fact: Fact| match fact {
+        Fact::Named(name, detail) => Line::from(vec![
+            span(format!("{name:names$}  "), theme.text),
+            span(detail, theme.muted),
+        ]),
+        Fact::Plain(text) => line(text, theme.text),
+        Fact::Absent(text) => line(text, theme.muted),
+        Fact::Warning(text) => line(format!("▲ {text}"), theme.warning),
+    };
+    let rows = plan.facts(task).into_iter().flat_map(|Facts { label, rows }| {
+        labelled(span(label, theme.muted), rows.into_iter().map(row), LABEL_WIDTH, width)
     });
-    let limits = [
-        plan.limits
-            .time
-            .map(|time| format!("{} of work for each route", humantime::format_duration(time))),
-        plan.limits.cost.map(|cost| format!("{cost} for the task")),
-    ];
-    let facts = [
-        ("agents", agents.collect()),
-        ("strategy", vec![told(&plan.strategy.to_string(), rule)]),
-        ("base", base),
-        ("copied", plan.copy.iter().map(|path| line(path, theme.text)).collect()),
-        (
-            "setup",
-            or_none(plan.setup.iter().map(|setup| line(setup, theme.text)).collect(), "none"),
-        ),
-        ("gates", or_none(gates.collect(), "none")),
-        (
-            "tests",
-            Vec::from_iter(
-                plan.tests
-                    .red_before_green
-                    .then(|| line("a new test must fail on the base", theme.text)),
-            ),
-        ),
-        ("critics", or_none(critics, "no critic")),
-        ("shots", or_none(shots.collect(), "none")),
-        ("rounds", rounds),
-        ("limits", limits.into_iter().flatten().map(|limit| line(limit, theme.text)).collect()),
-        (
-            "prompts",
-            plan.prompts.included.iter().map(|(path, _)| told(path, "is included")).collect(),
-        ),
-        ("alerts", plan.alerts.command.iter().map(|command| line(command, theme.text)).collect()),
-    ];
-    let rows =
-        facts.map(|(label, values)| labelled(span(label, theme.muted), values, LABEL_WIDTH, width));
-    rows.concat()
+    rows.collect()
 }

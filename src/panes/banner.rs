@@ -8,9 +8,10 @@ use super::text::{Text, first_rows, line, span, wrap};
 use super::words::{self, offer};
 use crate::app::App;
 use crate::app::commands::Action;
-use crate::model::{End, Route, Run, Strategy};
+use crate::model::{End, Phase, Route, Run, Strategy, one_line};
 
 const MAX_ROWS_EACH: usize = 3;
+const MAX_INSTRUCTION_CHARS: usize = 140;
 
 /// Returns the room below them.
 pub fn draw(canvas: &mut Canvas, mut area: Rect, run: &Run) -> Rect {
@@ -90,6 +91,15 @@ fn standing(run: &Run, app: &App) -> Text {
             theme.busy,
         );
     }
+    if let Some((route, next)) = run.routes.first().and_then(|it| Some((it, run.next_leg(it)?)))
+        && matches!(route.phase, Phase::Paused(_) | Phase::Flagged(_))
+    {
+        let (agent, told) =
+            (&next.lane.first.agent, one_line(&next.instruction, MAX_INSTRUCTION_CHARS));
+        let text =
+            line(format!("▲ Stage {} waits for you. {agent}: {told}", route.leg + 2), theme.asking);
+        return offer(text, Action::Proceed, "starts it", app);
+    }
     if run.is_at_rest() {
         let text = line("No route is ready", theme.warning);
         return offer(text, Action::Feedback, "sends feedback", app);
@@ -97,6 +107,10 @@ fn standing(run: &Run, app: &App) -> Text {
     let busy = run.routes.iter().filter(|route| !route.is_at_rest());
     let busy = busy.map(|route| route.id.to_string()).collect::<Vec<_>>().join(", ");
     let text = match run.plan.strategy {
+        Strategy::Pipeline => {
+            format!("The pipeline is at {}", run.stage(&run.routes[0]).unwrap_or_default())
+        }
+        Strategy::Plan => "Every part is merged, and the whole is being checked".into(),
         Strategy::Race => "The first route to pass every check leads".into(),
         Strategy::Consensus if run.routes.iter().any(Route::is_ready) => {
             format!("The ranking waits for {busy} to finish, or to be killed")

@@ -102,8 +102,11 @@ fn hints(app: &App, theme: &Theme, width: usize) -> Text {
             _ => [action; 2],
         };
         let keys = app.keys.pair(opposite)?;
-        let word =
-            if scope == Scope::LIST && action == Action::Down { "task" } else { command.word };
+        let word = if scope.intersects(Scope::LIST | Scope::PARTS) && action == Action::Down {
+            "task"
+        } else {
+            command.word
+        };
         Some(Line::from(words::hint(&keys, word, theme).to_vec()))
     };
     if let Some(open) = app.open.as_ref().filter(|open| open.typing) {
@@ -168,13 +171,16 @@ fn on_task(open: &Open) -> Vec<Action> {
             _ if open.task.as_ref().is_none_or(|task| task.stage != Stage::Inbox) => {
                 vec![Back, Quit]
             }
-            Some(Err(_)) => vec![Agents, Reread, Decline, Back, Quit],
+            Some(Err(_)) => vec![EditSpec, Agents, Reread, Decline, Back, Quit],
             Some(Ok(proposal)) if proposal.untrusted.is_some() => {
                 vec![Trust, Down, Decline, Back, Quit]
             }
-            _ => vec![Approve, Agents, Strategy, Decline, Down, Back, Quit],
+            _ => vec![Approve, EditSpec, Agents, Strategy, Decline, Down, Back, Quit],
         };
     };
+    if run.is_gathering() {
+        return vec![Down, Open, Kill, Undo, CloseTask, Ledger, Back, Quit];
+    }
     if run.end.is_some() {
         return vec![Right, NextPane, Zoom, Compare, Ledger, Back, Quit, NewTask];
     }
@@ -188,6 +194,7 @@ fn on_task(open: &Open) -> Vec<Action> {
         Pane::Shot => Viewport,
     };
     let (first, second, third) = match route.phase {
+        Phase::Paused(_) => (Proceed, Kill, Undo),
         Phase::Killed { .. } => (Undo, Kill, Pick),
         _ if route.is_judged() => (Pick, Kill, Undo),
         _ => (Kill, Undo, Pick),

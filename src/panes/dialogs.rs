@@ -112,6 +112,9 @@ fn prompt(canvas: &mut Canvas, prompt: &Prompt) {
         Purpose::Graft(graft) => {
             (format!("Take {} from {} into", graft.paths[0], graft.from), "A route", 1, "take")
         }
+        Purpose::Decline => {
+            ("Decline this task".into(), "Why? It goes into the ledger", 1, "decline")
+        }
         Purpose::Agents | Purpose::Search => {
             ("Agents, one for each route".into(), "Empty: those of the settings", 1, "accept")
         }

@@ -21,6 +21,7 @@ mod ledger;
 mod list;
 mod pager;
 mod palette;
+mod parts;
 mod patch;
 mod route;
 mod shot;
@@ -60,6 +61,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
         (Some(Layer::Pager(pager)), _) => pager::draw(canvas, body, app.open.as_ref(), pager),
         (_, None) => list::draw(canvas, body),
         (_, Some((open, None))) => approval::draw(canvas, body, open),
+        (_, Some((open, Some(run)))) if run.is_gathering() => parts::draw(canvas, body, open, run),
         (screen, Some((open, Some(run)))) => {
             let body = banner::draw(canvas, body, run);
             if screen.is_some() {

@@ -73,6 +73,8 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
         Phase::Asking(why) | Phase::Blocked(why) | Phase::Flagged(why) | Phase::Failed(why) => {
             return said(why, route_colour(route.state(), theme));
         }
+        Phase::Paused(_) => "this stage has passed".into(),
+        Phase::Gathering => "waiting for the parts of its plan".into(),
         Phase::Killed { reason, .. } => reason.clone(),
         Phase::Queued(_) => "waiting for a free place".into(),
         Phase::Preparing(_) => "preparing its worktree".into(),

@@ -100,7 +100,7 @@ async fn task(hub: &Rc<Hub>, id: TaskId, cleaning: &Cleaning) -> Result<TaskDisk
 
 fn holdings(home: &Home, task: &Task) -> Holdings {
     let mut all = Holdings { base: home.base_records(task.id), ..Holdings::default() };
-    all.records.push(home.report(task.id));
+    all.records.extend([home.report(task.id), home.triage_records(task.id)]);
     for route in task.routes() {
         let tape = home.tape(route.id);
         all.worktrees.push(home.worktree(route.id));

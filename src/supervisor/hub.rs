@@ -20,11 +20,14 @@ use super::views::Views;
 use super::{repair, succession};
 use crate::config::{Home, Project};
 use crate::model::{
-    Arrival, Event, Item, Job, Journal, Order, Problem, Run, Spec, Task, TaskId, TaskState,
-    TaskSummary, Timestamp, admissions,
+    Arrival, CommitId, Event, Item, Job, Journal, Order, Problem, Run, Spec, Task, TaskId,
+    TaskState, TaskSummary, Timestamp, admissions,
 };
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment, Keeper};
+
+/// Whose environment the tasks in the inbox share. An approval then supplies the task's own.
+const INBOX: TaskId = TaskId(0);
 
 pub struct Hub {
     pub home: Home,
@@ -130,10 +133,9 @@ impl Hub {
         Ok(self.ledger.tasks()?.into_iter().map(latest).collect())
     }
 
-    /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.
     pub fn add(self: &Rc<Self>, spec: Spec, highest_ref: u32) -> Result<Arc<Task>> {
         let mut journal = self.signed_journal();
-        let id = TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1));
+        let id = self.next_id(highest_ref)?;
         let task = Task::add(id, spec, &mut journal);
         self.store(Some(&task), &journal.entries)?;
         self.publish(task);
@@ -156,7 +158,7 @@ impl Hub {
                 (task, Arrival::Repeat)
             }
             precedent => {
-                let id = TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1));
+                let id = self.next_id(highest_ref)?;
                 let arrival = precedent.map_or(Arrival::New, |(_, arrival)| arrival);
                 (Task::receive(id, item, arrival, &mut journal), arrival)
             }
@@ -165,6 +167,27 @@ impl Hub {
         self.store(Some(&task), &journal.entries)?;
         self.publish(task);
         Ok((self.task(id)?, arrival))
+    }
+
+    /// Adds the task for a part of a plan, approved, and with the plan's environment.
+    pub fn start_part(
+        self: &Rc<Self>,
+        plan: &Task,
+        index: usize,
+        tip: CommitId,
+        highest_ref: u32,
+    ) -> Result<()> {
+        let (id, mut journal) = (self.next_id(highest_ref)?, journal());
+        let task = plan.start_part(index, id, tip, &mut journal)?;
+        self.store(Some(&task), &journal.entries)?;
+        self.supply(id, Environment::clone(&self.environment(plan.id)));
+        self.publish(task);
+        Ok(())
+    }
+
+    /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.
+    fn next_id(&self, highest_ref: u32) -> Result<TaskId> {
+        Ok(TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1)))
     }
 
     /// A journal whose entries by a person bear their name.
@@ -188,8 +211,13 @@ impl Hub {
         } else {
             self.store(Some(&task), &journal.entries)?;
         }
-        if let Some(environment) = env.filter(|_| task.run().is_some()) {
-            self.supply(id, environment);
+        match env {
+            Some(environment) if task.run().is_some() => self.supply(id, environment),
+            Some(environment) if task.is_in_triage() => {
+                self.environments.borrow_mut().remove(&INBOX);
+                self.supply(INBOX, environment);
+            }
+            _ => {}
         }
         self.publish(task);
         Ok(())
@@ -217,12 +245,12 @@ impl Hub {
 
     /// Until a command supplies one, a task has that of the command that started the supervisor.
     pub fn environment(&self, task: TaskId) -> Arc<Environment> {
-        if let Some(supplied) = self.environments.borrow().get(&task) {
+        let owner = if self.task(task).is_ok_and(|it| it.is_in_triage()) { INBOX } else { task };
+        if let Some(supplied) = self.environments.borrow().get(&owner) {
             return Arc::clone(supplied);
         }
         let own = || {
-            let checkout =
-                self.task(task).ok().and_then(|it| Some(it.run()?.plan.origin.checkout.clone()));
+            let checkout = self.task(task).ok().and_then(|it| Some(it.checkout()?.to_owned()));
             let repo =
                 Repo::at(checkout.unwrap_or_default().as_ref(), &self.common_dir, Env::current());
             Arc::new(Project::known(repo, self.home.clone()).environment())
@@ -231,8 +259,11 @@ impl Hub {
     }
 
     pub fn repo(&self, task: TaskId, run: &Run) -> Repo {
-        let env = self.environment(task).common.clone();
-        Repo::at(run.plan.origin.checkout.as_ref(), &self.common_dir, env)
+        self.repo_at(task, run.plan.origin.checkout.as_ref())
+    }
+
+    pub fn repo_at(&self, task: TaskId, checkout: &Path) -> Repo {
+        Repo::at(checkout, &self.common_dir, self.environment(task).common.clone())
     }
 
     /// The repository, for what concerns no task and no checkout.
@@ -246,7 +277,8 @@ impl Hub {
             return;
         }
         let is_open = |task: &Arc<Task>| !task.is_settled() || task.state() == TaskState::Deciding;
-        environments.retain(|id, _| self.tasks.borrow().get(id).is_some_and(is_open));
+        environments
+            .retain(|id, _| *id == INBOX || self.tasks.borrow().get(id).is_some_and(is_open));
         environments.insert(task, Arc::new(environment));
         let memory = postcard::to_stdvec(&*environments).map_err(anyhow::Error::from);
         if let Err(error) = memory.and_then(|memory| self.keeper.remember(memory)) {

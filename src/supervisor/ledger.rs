@@ -57,7 +57,8 @@ impl Ledger {
             let db = self.0.unchecked_transaction()?;
             if let Some(task) = task {
                 let open = matches!(task.state(), TaskState::Running | TaskState::Deciding)
-                    || task.run().is_some() && !task.is_settled();
+                    || task.run().is_some() && !task.is_settled()
+                    || task.is_in_triage();
                 let summary = serde_json::to_string(&task.summary())?;
                 db.prepare_cached("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?)")?
                     .execute(params![task.id.0, open, summary, serde_json::to_string(task)?])?;

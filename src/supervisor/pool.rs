@@ -18,6 +18,8 @@ pub struct Pool {
     pub proving: Shelf,
     /// For critics, who run for minutes, cost the machine little, and get no seeded files.
     pub reading: Shelf,
+    /// For the writer, which reads the base.
+    pub writing: Shelf,
     /// For previews, which last as long as a person likes and must hold up no check.
     pub showing: Shelf,
     /// For measuring a base, which one job does while the others wait for its results.

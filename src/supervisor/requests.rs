@@ -12,7 +12,7 @@ use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
 use super::hub::Hub;
-use super::jobs::worktree;
+use super::jobs::{started_parts, worktree};
 use super::{clean, comparing};
 use crate::model::{
     End, Event, Job, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId,
@@ -119,7 +119,13 @@ async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Resu
     if let Order::Graft(graft) = &order {
         comparing::check_graft(hub, graft.clone()).await?;
     }
-    hub.obey(id, order.clone(), Some(env))?;
+    hub.obey(id, order.clone(), Some(env.clone()))?;
+    let task = hub.task(id)?;
+    for part in started_parts(hub, &task)? {
+        if let Some(order) = task.passed_on(&order, &*hub.task(part.id)?) {
+            Box::pin(obey(hub, part.id, order, env.clone())).await?;
+        }
+    }
     match order {
         Order::Kill(..) => until(&stopped).await,
         Order::Close(_) => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,

@@ -16,7 +16,11 @@ fn with(programs: &[&str]) -> Scratch {
 fn lanes(s: &Scratch) -> Vec<Lane> {
     let env = s.env.iter().fold(Env::default(), |env, (name, value)| env.with(name, value));
     let project = Project::at(&s.repo, &s.path("home/.config"), &s.path("data"), env).unwrap();
-    project.propose(&Choices::default()).unwrap().plan.lanes
+    project
+        .propose(&photofinish::model::Spec::new("Go").unwrap(), None, &Choices::default())
+        .unwrap()
+        .plan
+        .lanes
 }
 
 /// Each lane as its builder, the rung above and its critics.

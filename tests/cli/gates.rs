@@ -228,6 +228,10 @@ fn python_tests_are_found_in_their_folder() {
     let env = s.env.iter().fold(Env::default(), |env, (name, value)| env.with(name, value));
     let project = Project::at(&s.repo, &s.path("home/.config"), &s.path("data"), env).unwrap();
     let choices = Choices { agents: vec!["right".into()], ..Choices::default() };
-    let gates = project.propose(&choices).unwrap().plan.gates;
+    let gates = project
+        .propose(&photofinish::model::Spec::new("Go").unwrap(), None, &choices)
+        .unwrap()
+        .plan
+        .gates;
     assert_eq!(gates[0].run, ".venv/bin/python -m pytest -rA");
 }

@@ -1,6 +1,7 @@
 //! The real binary, on real repositories, with shell scripts as agents.
 
 mod alerts;
+mod auto;
 mod bad_input;
 mod clean;
 #[cfg(target_os = "linux")]
@@ -15,6 +16,8 @@ mod importing;
 mod killing;
 mod landing;
 mod log;
+mod pipelines;
+mod plans;
 mod pull_requests;
 mod ranking;
 mod recovery;
@@ -27,6 +30,7 @@ mod stats;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;
+mod triage;
 
 /// Passes once the answer is right, and says what it found.
 const GATE: &str = r#"

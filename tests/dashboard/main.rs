@@ -8,6 +8,7 @@ mod comparison;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod end_to_end;
+mod inbox;
 mod keys;
 mod patches;
 mod pictures;

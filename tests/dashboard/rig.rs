@@ -95,7 +95,12 @@ impl Rig {
 
     pub fn propose(&mut self, plan: Plan, untrusted: Option<Untrusted>) {
         let proposal = Proposal { plan, environment: Environment::default(), untrusted };
-        self.answer(Answer::Proposed(TASK, Choices::default(), Ok(Box::new(proposal))));
+        self.proposed(Ok(Box::new(proposal)));
+    }
+
+    pub fn proposed(&mut self, outcome: Result<Box<Proposal>, photofinish::model::Problem>) {
+        let task = self.app.open.as_ref().and_then(|open| open.task.clone()).unwrap();
+        self.answer(Answer::Proposed(task, Choices::default(), outcome));
     }
 
     pub fn answer(&mut self, answer: Answer) {

@@ -2,7 +2,7 @@
 
 use photofinish::app::Answer;
 use photofinish::client::Update;
-use photofinish::config::{Choices, Untrusted};
+use photofinish::config::Untrusted;
 use photofinish::model::*;
 
 use crate::rig::Rig;
@@ -12,7 +12,7 @@ pub const LARGE: (u16, u16) = (200, 50);
 pub const SMALL: (u16, u16) = (80, 24);
 
 /// Also draws the screen in windows too small for it, which must not panic.
-fn snapshot(name: &str, screen: impl Fn((u16, u16)) -> Rig) {
+pub fn snapshot(name: &str, screen: impl Fn((u16, u16)) -> Rig) {
     for (width, height) in [LARGE, SMALL] {
         let mut rig = screen((width, height));
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
@@ -90,7 +90,7 @@ fn the_approval() {
         let mut rig = Rig::on(size, &Story::inbox());
         let problem =
             Problem::usage("config.toml:3: unknown field `gate`").hint("did you mean `gates`?");
-        rig.answer(Answer::Proposed(TASK, Choices::default(), Err(problem)));
+        rig.proposed(Err(problem));
         rig
     });
 }

@@ -41,6 +41,10 @@ pub fn plan(agents: &[&str]) -> Plan {
         required: true,
     };
     Plan {
+        spec: Spec::digest_of(SPEC.trim()),
+        mandate: None,
+        profile: None,
+        course: Course::Direct,
         origin: Origin {
             checkout: "/site".into(),
             base: CommitId::new("ba5e".repeat(10)),

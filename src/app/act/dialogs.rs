@@ -112,12 +112,16 @@ impl App {
                 }
                 self.propose(None);
             }
+            Purpose::Decline => self.order(Order::Close(Some(text))),
             Purpose::Search => {
                 self.search = (!text.is_empty()).then_some(Search { needle: text, found: None });
                 self.find(true);
             }
         }
-        matches!(prompt.purpose, Purpose::Agents | Purpose::Search | Purpose::Comment(_))
+        matches!(
+            prompt.purpose,
+            Purpose::Agents | Purpose::Decline | Purpose::Search | Purpose::Comment(_)
+        )
     }
 
     fn needs_reason(&self, confirm: &Confirm) -> bool {

@@ -1,5 +1,6 @@
 //! Turns a person's input into actions, and actions into changes and effects.
 
+mod approving;
 mod choosing;
 mod comparing;
 mod dialogs;
@@ -121,7 +122,11 @@ impl App {
             Action::Accept => self.accept(),
             Action::Matrix => self.cross_test(),
             Action::Waive => self.waive(),
-            Action::CloseTask | Action::Decline => self.close_task(),
+            Action::CloseTask => self.close_task(),
+            Action::Decline => self.decline(),
+            Action::EditSpec => self.edit_spec(),
+            Action::Triage => self.triage(),
+            Action::Proceed => self.proceed(),
             Action::Approve => self.approve(),
             Action::Agents => self.choose_agents(),
             Action::Strategy => self.change_strategy(),

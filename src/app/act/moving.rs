@@ -9,8 +9,14 @@ use crate::model::{Measures, Outcome, Problem, Route, Run};
 
 impl App {
     pub(super) fn open_listed(&mut self) {
-        if let Some(task) = self.listed().get(self.list_position()) {
-            self.open_task(task.id);
+        let task = match &self.open {
+            None => self.listed().get(self.list_position()).map(|task| task.id),
+            Some(open) => open.run().and_then(|run| run.parts.get(open.part)?.state.task()),
+        };
+        match task {
+            Some(task) => self.open_task(task),
+            None if self.open.is_some() => self.note("This part has not started"),
+            None => {}
         }
     }
 

@@ -1,11 +1,9 @@
 //! The actions that decide something: they end in an order to the supervisor.
 
-use crate::app::commands::Action;
 use crate::app::layer::{Blank, Confirm, Content, Field, Layer, Pager, Purpose};
-use crate::app::open::{Approval, Kill};
+use crate::app::open::Kill;
 use crate::app::{App, Call};
-use crate::config::Proposal;
-use crate::model::{Order, Problem, Stage, Strategy};
+use crate::model::{Order, Problem};
 
 impl App {
     pub(in crate::app) fn order(&mut self, order: Order) {
@@ -115,65 +113,5 @@ impl App {
         if self.open.as_ref().is_some_and(|open| open.task.is_some()) {
             self.order(Order::Close(None));
         }
-    }
-
-    /// The approval of the open task, while that is in the inbox.
-    pub(super) fn approval(&mut self) -> Option<&mut Approval> {
-        let open = self.open.as_mut()?;
-        (open.task.as_ref()?.stage == Stage::Inbox).then_some(&mut open.approval)
-    }
-
-    fn proposal(&mut self) -> Option<&Proposal> {
-        self.approval()?.proposal.as_ref()?.as_deref().ok()
-    }
-
-    pub(in crate::app) fn propose(&mut self, trusted: Option<String>) {
-        let Some(approval) = self.approval() else { return };
-        approval.proposal = None;
-        let choices = approval.choices.clone();
-        if let Some(open) = &self.open {
-            self.call(Call::Propose(open.selected.task, choices, trusted));
-        }
-    }
-
-    pub(super) fn approve(&mut self) {
-        let Some(Proposal { plan, environment, untrusted }) = self.proposal().cloned() else {
-            return self.note("There is no plan to approve");
-        };
-        if untrusted.is_some() {
-            let hint = format!("read its commands, then press {}", self.keys.hint(Action::Trust));
-            return self.complain(Problem::new("the settings file is not trusted").hint(hint));
-        }
-        let Some(open) = &mut self.open else { return };
-        open.approval.typed_ahead = Some(Vec::new());
-        let task = open.selected.task;
-        self.call(Call::Order(task, Order::Approve(Box::new(plan)), Some(environment)));
-    }
-
-    pub(super) fn trust(&mut self) {
-        match self.proposal().and_then(|proposal| proposal.untrusted.clone()) {
-            Some(file) => self.propose(Some(file.digest)),
-            None => self.note("There is nothing to trust"),
-        }
-    }
-
-    pub(super) fn choose_agents(&mut self) {
-        let planned = self.proposal().map(|proposal| {
-            proposal.plan.lanes.iter().map(|lane| lane.first.agent.to_string()).collect()
-        });
-        if let Some(approval) = self.approval() {
-            let names: Vec<_> = planned.unwrap_or_else(|| approval.choices.agents.clone());
-            self.prompt(Purpose::Agents, Field::line(&names.join(", ")));
-        }
-    }
-
-    pub(super) fn change_strategy(&mut self) {
-        let planned = self.proposal().map(|proposal| proposal.plan.strategy);
-        let Some(approval) = self.approval() else { return };
-        approval.choices.strategy = match approval.choices.strategy.or(planned) {
-            Some(Strategy::Race) => Some(Strategy::Consensus),
-            Some(Strategy::Consensus) | None => Some(Strategy::Race),
-        };
-        self.propose(None);
     }
 }

@@ -19,7 +19,7 @@ impl App {
         let file = reading.and_then(|reading| reading.file(reading.cursor));
         let edit =
             in_editor.then(|| file.map_or(".".into(), |(file, _)| format!("./{}", file.path)));
-        let visit = Visit { route: route.id, worktree: place.worktree.clone(), edit };
+        let visit = Visit::Worktree { route: route.id, worktree: place.worktree.clone(), edit };
         self.effects.push(Effect::Visit(visit));
     }
 

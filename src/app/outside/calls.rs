@@ -7,7 +7,7 @@ use crate::app::compare::{Fetch, Fetched, PlateFiles, Plates};
 use crate::app::{Answer, Call};
 use crate::client::{Client, PullRequest};
 use crate::config::{Project, keep_theme};
-use crate::model::{Order, Pick, Problem, plain};
+use crate::model::{Brief, Order, Pick, Problem, TaskId, plain};
 use crate::report;
 
 /// A log's longer lines are broken, so that each fits a small window when it is wrapped.
@@ -23,7 +23,15 @@ impl Caller {
     pub async fn perform(self, call: Call) -> Answer {
         let Self { client, project } = self;
         match call {
-            Call::Add(spec) => Answer::Added(client.add(spec).await.map(|task| task.id)),
+            Call::Add(spec) => {
+                let added = client.add(spec).await;
+                // Settings that cannot be used are shown on the approval screen, which comes next.
+                if let Some(task) = added.as_ref().ok().filter(|task| task.spec.wants_triage()) {
+                    let _ = triage(&client, project, task.id).await;
+                }
+                Answer::Added(added.map(|task| task.id))
+            }
+            Call::Triage(task) => Answer::Triaged(triage(&client, project, task).await),
             Call::Order(task, order, environment) => {
                 let result = async {
                     let environment = match environment {
@@ -36,12 +44,12 @@ impl Caller {
                 Answer::Ordered(task, order, result)
             }
             Call::Propose(task, choices, trusted) => {
-                let asked = choices.clone();
+                let (of, asked) = (Arc::clone(&task), choices.clone());
                 let proposal = async {
                     if let Some(digest) = trusted {
                         client.trust(digest).await?;
                     }
-                    aside(move || project.propose(&asked).map(Box::new)).await
+                    aside(move || project.propose_for(&of, &asked).map(Box::new)).await
                 };
                 Answer::Proposed(task, choices, proposal.await)
             }
@@ -105,6 +113,12 @@ async fn pull_request(client: &Client, project: &Project, pick: Pick) -> anyhow:
         client.order(pick.route.task, Order::Pick(pick), project.environment()).await?;
     }
     Ok(pull_request.open().await?)
+}
+
+async fn triage(client: &Client, project: Arc<Project>, task: TaskId) -> Result<(), Problem> {
+    let (brief, environment) = aside(move || Ok((project.brief()?, project.environment()))).await?;
+    let brief = brief.ok_or_else(|| Brief::missing(task))?;
+    client.order(task, Order::Triage(brief), environment).await.map(drop)
 }
 
 async fn fetch(client: &Client, wanted: Fetch) -> Fetched {

@@ -147,7 +147,7 @@ impl Dashboard {
                     Effect::Visit(visit) => {
                         keys.release();
                         drop(tty);
-                        let result = visits::visit(visit, &self.caller.project.env).await;
+                        let result = visits::visit(visit, &self.caller).await;
                         // A Ctrl+C that was typed meanwhile was meant for that program.
                         interrupted = signal(SignalKind::interrupt())?;
                         quit = signal(SignalKind::quit())?;
@@ -179,6 +179,7 @@ impl Dashboard {
                         reconnecting.spawn(reconnect(Arc::clone(&self.caller.project)));
                     }
                     let more = std::iter::from_fn(|| updates.try_recv().ok());
+                    self.app.now = now();
                     update.into_iter().chain(more).for_each(|update| self.take(update));
                 }
                 Some(answer) = self.calls.join_next() => {
@@ -249,6 +250,7 @@ impl Dashboard {
                     _ => None,
                 };
                 let was_typing = due == Some(Due::Now) && self.app.is_just_typing();
+                self.app.now = now();
                 self.app.input(input);
                 // A key for an agent shows as its echo, which a frame now would only hold up.
                 if !(was_typing && self.app.is_just_typing()) {

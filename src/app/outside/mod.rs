@@ -2,6 +2,7 @@
 
 mod background;
 mod calls;
+pub(super) mod editing;
 mod enquiry;
 mod event_loop;
 mod graphics;

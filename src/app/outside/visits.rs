@@ -1,6 +1,7 @@
 //! Runs the person's own programs: an editor or a shell in this terminal, and their browser.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ use rustix::termios::tcsetpgrp;
 use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::calls::Caller;
+use super::editing::edit_in_inbox;
 use crate::app::Visit;
 use crate::model::Problem;
 use crate::workers::process::{Env, Launch};
@@ -19,26 +22,36 @@ const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" }
 const OPENER_PATIENCE: Duration = Duration::from_secs(2);
 
 /// The caller has given the terminal back, and reads no keys meanwhile.
-pub async fn visit(Visit { route, worktree, edit }: Visit, env: &Env) -> Result<()> {
-    let env = env.clone().with("PWD", &worktree);
-    // As for git, the variable holds a command line.
+pub async fn visit(visit: Visit, Caller { client, project, .. }: &Caller) -> Result<()> {
+    let (route, worktree, edit) = match visit {
+        Visit::Spec(task) => return edit_in_inbox(client, project, &task).await,
+        Visit::Worktree { route, worktree, edit } => (route, worktree, edit),
+    };
+    let env = project.env.clone().with("PWD", &worktree);
     let launch = match &edit {
-        Some(path) => {
-            Launch::shell(r#"eval "exec ${VISUAL:-${EDITOR:-vi}} \"\$0\"""#, &worktree, env)
-                .args([path])
-        }
+        Some(path) => editor(path.as_ref(), &worktree, &env),
         None => {
             let greeting = format!("This is the worktree of {route}. Exit to go back.");
             Launch::shell(r#"echo "$0"; exec "${SHELL:-sh}""#, &worktree, env).args([greeting])
         }
     };
+    in_foreground(launch, edit.is_some()).await
+}
+
+/// As for git, the variable holds a command line.
+pub fn editor(file: &OsStr, dir: &Path, env: &Env) -> Launch {
+    Launch::shell(r#"eval "exec ${VISUAL:-${EDITOR:-vi}} \"\$0\"""#, dir, env.clone()).args([file])
+}
+
+pub async fn in_foreground(launch: Launch, is_editor: bool) -> Result<()> {
+    let dir = launch.cwd.clone();
     // Ctrl+\ is meant for the program, and reaches the dashboard too.
     let _quit = signal(SignalKind::quit())?;
     let status = Command::from(launch.in_foreground()).status().await;
     reclaim_terminal();
-    let status = status.with_context(|| format!("cannot enter {}", worktree.display()))?;
+    let status = status.with_context(|| format!("cannot enter {}", Path::new(&dir).display()))?;
     // A shell's status is only that of the last command typed into it.
-    if edit.is_some() && !status.success() {
+    if is_editor && !status.success() {
         bail!(Problem::new(format!("the editor failed ({status})")).hint("$EDITOR names it"));
     }
     Ok(())

@@ -39,18 +39,25 @@ impl Field {
 
 /// Every field that the text gives, repeats included.
 pub fn fields(text: &str) -> Vec<(Field, String)> {
-    [labelled_fields(text), json_fields(text)].concat()
+    fields_named(text, Field::named)
 }
+
+/// The same for another answer, whose labels `named` knows.
+pub fn fields_named<F: Clone>(text: &str, named: Named<F>) -> Vec<(F, String)> {
+    [labelled_fields(text, named), json_fields(text, named)].concat()
+}
+
+type Named<F> = fn(&str) -> Option<F>;
 
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
 /// `LABEL: value` lines and Markdown headings, each with the lines that follow it.
-fn labelled_fields(text: &str) -> Vec<(Field, String)> {
-    let mut fields: Vec<(Field, String)> = Vec::new();
+fn labelled_fields<F>(text: &str, named: Named<F>) -> Vec<(F, String)> {
+    let mut fields: Vec<(F, String)> = Vec::new();
     for line in text.lines().filter(|line| !line.trim_start().starts_with("```")) {
-        if let Some((field, value)) = label(line) {
+        if let Some((field, value)) = label(line, named) {
             fields.push((field, value.into()));
         } else if let Some((_, value)) = fields.last_mut() {
             value.push('\n');
@@ -60,7 +67,7 @@ fn labelled_fields(text: &str) -> Vec<(Field, String)> {
     fields
 }
 
-fn label(line: &str) -> Option<(Field, &str)> {
+fn label<F>(line: &str, named: Named<F>) -> Option<(F, &str)> {
     let line = line.trim();
     // Quoted lines, added lines of a diff and JSON keys are not the critic's own labels.
     if line.starts_with(['>', '+', '"', '{']) {
@@ -74,11 +81,11 @@ fn label(line: &str) -> Option<(Field, &str)> {
     };
     let is_label =
         line.contains(':') || line.starts_with(['#', '*']) || line == line.to_uppercase();
-    Field::named(name).filter(|_| is_label).map(|field| (field, value))
+    named(name).filter(|_| is_label).map(|field| (field, value))
 }
 
 /// The fields of each JSON object that starts a line.
-fn json_fields(text: &str) -> Vec<(Field, String)> {
+fn json_fields<F>(text: &str, named: Named<F>) -> Vec<(F, String)> {
     let mut fields = Vec::new();
     let mut rest = text;
     while !rest.is_empty() {
@@ -87,7 +94,7 @@ fn json_fields(text: &str) -> Vec<(Field, String)> {
         if rest.trim_start_matches(' ').starts_with('{')
             && let Some(Ok(Value::Object(object))) = stream.next()
         {
-            let field = |(key, value): (&String, _)| Some((Field::named(key)?, prose(value)));
+            let field = |(key, value): (&String, _)| Some((named(key)?, prose(value)));
             fields.extend(object.iter().filter_map(field));
             read = stream.byte_offset();
         }

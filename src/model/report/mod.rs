@@ -1,6 +1,7 @@
 //! A critic's report, read as models really write them.
 
 mod answer;
+mod assessment;
 mod claims;
 mod concerns;
 mod fields;

@@ -2,7 +2,7 @@
 
 use crate::model::{Alert, Route, RouteState, Run, TaskId};
 
-pub(super) fn raise(run: &mut Run, task: TaskId) {
+pub(super) fn raise(run: &mut Run, task: TaskId, is_part: bool) {
     let is_asking = |route: &&Route| route.state() == RouteState::Asking && route.ending.is_none();
     let mut due = Vec::from_iter(run.routes.iter().filter(is_asking).map(|r| Alert::Asking(r.id)));
     // A task's end is told once for each spell of work, not again after each edit by hand.
@@ -11,6 +11,8 @@ pub(super) fn raise(run: &mut Run, task: TaskId) {
     let awaits_a_decision = run.end.is_none()
         && run.landing.is_none()
         && run.is_ranked()
+        // The plan merges a part that is ready.
+        && !(is_part && run.leader.is_some())
         && run.routes.iter().any(Route::is_judged);
     due.extend(
         told.or(awaits_a_decision.then(|| run.leader.map_or(Alert::Failed(task), Alert::Pick))),

@@ -1,7 +1,7 @@
 //! What jobs' reports do to a run.
 
 use super::notes::note_measurement;
-use super::{bouts, graft, landing, trials, turns};
+use super::{bouts, graft, landing, parts, trials, turns};
 use crate::model::{
     Cause, Check, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan,
     Problem, Route, RouteId, Run, Snapshot,
@@ -17,7 +17,9 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
             journal.note(None, "trouble", format!("the base could not be checked: {problem}"));
             run.baseline.record(Measurement::Complete);
         }
-        (Job::Baseline(_), _) => {}
+        (Job::Conduct(..), Event::Part(index, state)) => parts::record(run, index, state, journal),
+        (Job::Conduct(..), Event::Broke(problem)) => parts::broke(run, &problem, journal),
+        (Job::Baseline(_) | Job::Conduct(..) | Job::Triage(_), _) => {}
         (Job::Alert(alert), event) => {
             run.unsent.retain(|unsent| *unsent != alert);
             if let Event::Broke(problem) = event {
@@ -147,6 +149,7 @@ fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Jour
             Some(cause).filter(|_| duty == Duty::Snapshot)
         }
         Phase::Checking(cause, _) => Some(cause).filter(|_| edited),
+        Phase::Paused(_) => Some(Cause::Person).filter(|_| edited),
         _ if route.is_judged() && route.snapshot.is_some() => {
             Some(Cause::Person).filter(|_| edited)
         }

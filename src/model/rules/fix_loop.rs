@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+use super::legs;
 use crate::model::{
     Attempt, Cause, CheckStep, Failure, Journal, Lane, Phase, Report, Route, Run, Verdict, count,
 };
@@ -14,7 +15,11 @@ pub(super) fn judge(run: &mut Run, index: usize, journal: &mut Journal) {
     let (Phase::Checking(cause, CheckStep::Judge), None) = (&route.phase, &route.ending) else {
         return;
     };
-    let (cause, verdict, lane) = (*cause, run.verdict(route), run.plan.lane(route));
+    let (id, cause, verdict) = (route.id, *cause, run.verdict(route));
+    if legs::hand_over(run, id, &verdict, cause, journal) {
+        return;
+    }
+    let lane = run.plan.lane(&run.routes[index]);
     let route = &mut run.routes[index];
     let phase = match verdict {
         Verdict::Pending | Verdict::Ask { .. } => return,

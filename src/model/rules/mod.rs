@@ -6,23 +6,31 @@ mod bouts;
 mod events;
 mod fix_loop;
 mod graft;
+mod inbox;
 mod landing;
+mod legs;
 mod moves;
 mod notes;
 mod orders;
+mod parts;
 mod trials;
 mod turns;
 mod twins;
 
+pub use self::parts::Cue;
 use super::{
-    Event, Job, Journal, Order, Phase, Problem, Route, RouteId, Run, Spec, Stage, Strategy, Task,
-    TaskId,
+    Event, Job, Journal, Order, Phase, Problem, Route, RouteId, RouteState, Run, Spec, Stage,
+    Strategy, Task, TaskId, Timestamp,
 };
 
 impl Task {
     pub fn add(id: TaskId, spec: Spec, journal: &mut Journal) -> Self {
         journal.person(None, "added", &spec.title);
-        Self { id, spec, added: journal.now, stage: Stage::Inbox, source: None }
+        Self::new(id, spec, journal.now)
+    }
+
+    pub fn new(id: TaskId, spec: Spec, added: Timestamp) -> Self {
+        Self { id, spec, added, stage: Stage::Inbox, source: None, triage: None, part: None }
     }
 
     /// Carries out an order. A refusal changes nothing.
@@ -34,12 +42,14 @@ impl Task {
 
     /// Takes a job's report, unless the job has been overtaken.
     pub fn observe(&mut self, job: Job, event: Event, journal: &mut Journal) {
-        if self.jobs().contains(&job)
-            && let Stage::Approved(run) = &mut self.stage
-        {
-            events::observe(run, job, event, journal);
-            self.settle(journal);
+        if !self.jobs().contains(&job) {
+            return;
         }
+        match &mut self.stage {
+            Stage::Approved(run) => events::observe(run, job, event, journal),
+            Stage::Inbox | Stage::Declined => inbox::observe(self, event, journal),
+        }
+        self.settle(journal);
     }
 
     /// Lets a queued route go on. See [`admissions`].
@@ -66,7 +76,7 @@ impl Task {
             nominate(run, journal);
         }
         trials::drop_overtaken(run);
-        alerts::raise(run, self.id);
+        alerts::raise(run, self.id, self.part.is_some());
         run.rested = run.is_ranked().then(|| run.rested.unwrap_or(journal.now));
     }
 }
@@ -75,7 +85,7 @@ fn nominate(run: &mut Run, journal: &mut Journal) {
     let best = run.ranking().into_iter().find(|route| route.is_ready()).map(|route| route.id);
     let still_ready = run.leader.filter(|id| run.route(*id).is_some_and(Route::is_ready));
     let leader = match run.plan.strategy {
-        Strategy::Race => still_ready.or(best),
+        Strategy::Race | Strategy::Pipeline | Strategy::Plan => still_ready.or(best),
         Strategy::Consensus => best.filter(|_| run.is_ranked()),
     };
     // A run that ends with no winner has had its `--land`; what a person mends later is theirs to pick.
@@ -103,7 +113,9 @@ fn nominate(run: &mut Run, journal: &mut Journal) {
 pub fn admissions<'a>(tasks: impl Iterator<Item = &'a Task> + Clone) -> Vec<RouteId> {
     let is_queued = |route: &Route| matches!(route.phase, Phase::Queued(_));
     let routes = tasks.clone().flat_map(Task::routes);
-    let under_way = routes.filter(|route| !route.is_at_rest() && !is_queued(route)).count();
+    // A plan's own route must not take the place that its parts wait for.
+    let has_a_place = |route: &&Route| !route.is_at_rest() && route.state() != RouteState::Queued;
+    let under_way = routes.filter(has_a_place).count();
     let mut admitted = Vec::new();
     for run in tasks.filter_map(Task::run) {
         let room = run.plan.limits.agents.saturating_sub(under_way + admitted.len());

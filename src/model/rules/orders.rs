@@ -1,16 +1,16 @@
 //! What a person's orders do, and when they are refused.
 
-use super::{accept, graft, landing, trials, turns};
+use super::{accept, graft, inbox, landing, legs, parts, trials, turns};
 use crate::model::{
-    Cause, Check, CheckStep, End, FollowUp, Journal, MAX_ROUTES, Measures, Next, Order, Phase,
-    Plan, Problem, Route, RouteId, Run, Stage, Tally, Task, instruction, one_line,
+    Cause, Check, CheckStep, End, FollowUp, Journal, Measures, Next, Order, Phase, Pick, Problem,
+    Route, RouteId, Run, Stage, Tally, Task, instruction, one_line,
 };
 
 /// How much of a follow-up the ledger quotes. The task keeps all of it.
 const QUOTED_CHARS: usize = 200;
 
 pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Result<(), Problem> {
-    let (id, state) = (task.id, task.state());
+    let id = task.id;
     if let Some(route) = order.route()
         && task.route(route)?.1.ending.is_some()
         && !matches!(order, Order::Kill(..))
@@ -19,17 +19,27 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
     }
     match (&mut task.stage, order) {
         (Stage::Inbox, Order::Approve(plan)) => {
-            task.stage = Stage::Approved(Box::new(approve(task, *plan, journal)?));
+            task.stage = Stage::Approved(Box::new(inbox::approve(task, *plan, journal)?));
         }
-        (_, Order::Approve(_)) => {
-            return Err(Problem::new(format!("task {id} is {state}, not in the inbox")));
+        (Stage::Inbox, Order::Triage(brief)) => inbox::begin_triage(task, brief, journal),
+        (Stage::Inbox, Order::Edit(seen, spec)) => inbox::edit(task, &seen, *spec, journal)?,
+        (_, Order::Approve(_) | Order::Triage(_) | Order::Edit(..)) => {
+            return Err(task.not_in_inbox());
         }
         (Stage::Inbox, Order::Close(why)) => {
             journal.person(None, "declined", "");
             journal.because(why);
             task.stage = Stage::Declined;
         }
+        (Stage::Approved(run), order)
+            if run.is_gathering()
+                && order.route().is_some()
+                && !matches!(order, Order::Kill(..)) =>
+        {
+            parts::obey_while_gathering(run, &order, journal)?;
+        }
         (Stage::Approved(run), order) => obey_in_run(run, order, journal)?,
+        (Stage::Inbox, Order::Stop) => inbox::drop_pending_triage(task),
         (_, Order::Close(_) | Order::Clean | Order::Stop) => {}
         (_, _) => return Err(Problem::new(format!("task {id} has not been approved"))),
     }
@@ -41,42 +51,18 @@ impl Order {
         match self {
             Self::Send(id, _) | Self::Check(id) | Self::Restore(id) => Some(*id),
             Self::Accept(id, _) | Self::Kill(id, _) => Some(*id),
-            Self::Publish(_) | Self::Close(_) | Self::Clean => None,
+            Self::Proceed(id) | Self::Merge(id) => Some(*id),
+            Self::Publish(_)
+            | Self::Close(_)
+            | Self::Clean
+            | Self::Triage(_)
+            | Self::Edit(..)
+            | Self::Supersede => None,
             Self::Graft(graft) => Some(graft.into),
             Self::Pick(pick) => Some(pick.route),
             Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Stop => None,
         }
     }
-}
-
-fn approve(task: &Task, plan: Plan, journal: &mut Journal) -> Result<Run, Problem> {
-    if !(1..=MAX_ROUTES).contains(&plan.lanes.len()) {
-        return Err(Problem::usage(format!("a task takes 1 to {MAX_ROUTES} agents")));
-    }
-    let agents: Vec<_> = plan.lanes.iter().map(|lane| lane.first.agent.to_string()).collect();
-    let (strategy, base) = (plan.strategy, &plan.origin.base);
-    journal.person(None, "approved", format!("{strategy} of {} on {base}", agents.join(", ")));
-    let ids = (0..).map(|index| RouteId { task: task.id, index });
-    Ok(Run {
-        started: journal.now,
-        expected_to_change: task.spec.expected_to_change.clone(),
-        rested: None,
-        routes: ids.take(plan.lanes.len()).map(Route::new).collect(),
-        baseline: Measures { complete: !plan.measures(), ..Measures::default() },
-        bouts: Vec::new(),
-        trials: Vec::new(),
-        leader: None,
-        nominated: false,
-        stopped: false,
-        cleaned: false,
-        landing: None,
-        refusal: None,
-        end: None,
-        publication: None,
-        alerts: Vec::new(),
-        unsent: Vec::new(),
-        plan,
-    })
 }
 
 fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(), Problem> {
@@ -94,6 +80,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
             let text = instruction(&text, "the follow-up")?;
             turns::ensure_within_limits(run, id, journal)?;
             send(run.open_route(id)?, text, journal);
+            run.refusal = None;
         }
         Order::Check(id) => check(run.open_route(id)?, journal)?,
         Order::Waive(name) => waive(run, &name, journal)?,
@@ -132,16 +119,21 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
             run.cleaned = true;
         }
         Order::Stop => stop(run, journal),
-        Order::Approve(_) => unreachable!("approval is handled with the task's stage"),
+        Order::Proceed(id) => legs::proceed(run, id, journal)?,
+        Order::Merge(route) => {
+            let pick = Pick { route, branch: None, overridden: None };
+            journal.unattended(|journal| landing::begin(run, pick, journal))?;
+        }
+        Order::Supersede => {
+            let close = Order::Close(Some("its part of the plan is begun again".into()));
+            journal.unattended(|journal| obey_in_run(run, close, journal))?;
+        }
+        Order::Approve(_) | Order::Triage(_) | Order::Edit(..) => {
+            unreachable!("these are handled with the task's stage")
+        }
     }
     run.stopped = was_stopped;
     Ok(())
-}
-
-impl Plan {
-    fn measures(&self) -> bool {
-        !self.gates.is_empty() || self.shots.is_some()
-    }
 }
 
 impl Run {
@@ -179,7 +171,7 @@ fn send(route: &mut Route, text: String, journal: &mut Journal) {
 fn check(route: &mut Route, journal: &mut Journal) -> Result<(), Problem> {
     let cause = match route.phase {
         Phase::Checking(cause, _) => cause,
-        Phase::Working | Phase::Asking(_) | Phase::Blocked(_) => Cause::Person,
+        Phase::Working | Phase::Asking(_) | Phase::Blocked(_) | Phase::Paused(_) => Cause::Person,
         _ if route.is_judged() && route.place.is_some() => Cause::Person,
         _ => {
             let (id, state) = (route.id, route.state());

@@ -10,6 +10,7 @@ use super::{Exit, Measures, Route, Run, one_line};
 
 /// Reasons are shown on a line or two; the logs have the rest.
 const MAX_REASON_CHARS: usize = 240;
+pub const NO_CHECK: &str = "there was no check to run";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -101,7 +102,7 @@ impl Run {
             || !evidence.measures.shots.is_empty()
             || !evidence.reviews.is_empty();
         if !checked {
-            objections.flag("there was no check to run");
+            objections.flag(NO_CHECK);
         }
         if let Some(snapshot) = route.snapshot.as_ref().filter(|s| !s.left_out.is_empty()) {
             let paths = snapshot.left_out.join(", ");

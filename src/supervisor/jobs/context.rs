@@ -87,7 +87,8 @@ impl Context {
     /// An empty folder for this job's logs, prompts and pictures.
     pub fn records(&self, name: &str) -> Result<PathBuf> {
         let folder = match self.job {
-            Job::Alert(_) => anyhow::bail!("an alert keeps no records"),
+            Job::Alert(_) | Job::Conduct(..) => anyhow::bail!("this job keeps no records"),
+            Job::Triage(task) => self.hub.home.triage_records(task),
             Job::Baseline(task) => self.hub.home.base_records(task),
             Job::Route(route, _, ticket) => {
                 self.hub.home.route_records(route).join(format!("{ticket}-{name}"))
@@ -114,7 +115,7 @@ impl Context {
     /// `env` with what every child gets. There is no route when the base is checked.
     pub fn child_env(&self, env: Env, route: Option<&Route>, cwd: &Path, port: u16) -> Env {
         let task = self.task().ok();
-        let users = task.as_ref().and_then(|task| task.run()).map(|run| &run.plan.origin.checkout);
+        let users = task.as_ref().and_then(|task| task.checkout());
         confine(env, users.map_or(cwd, Path::new), cwd)
             .with("PWD", cwd)
             .with("PORT", port.to_string())

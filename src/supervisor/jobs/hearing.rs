@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::context::Context;
-use crate::model::{Agent, Critic, Fault, FaultKind, Route, Usage};
+use crate::model::{Agent, Critic, Fault, FaultKind, Job, Route, Usage};
 use crate::workers::agents::Start;
 use crate::workers::agents::critic::{self, Question};
 use crate::workers::process::channel::Wiring;
@@ -39,8 +39,9 @@ impl Hearing<'_> {
         // Asking again would meet the same cause.
         if let Some(fault) = answer.as_ref().err().filter(|fault| fault.kind != FaultKind::Error) {
             let login = agent.login().filter(|_| fault.kind == FaultKind::Login);
+            let role = if matches!(self.context.job, Job::Triage(_)) { "writer" } else { "critic" };
             bail!(
-                "critic {agent}: {fault}{}",
+                "{role} {agent}: {fault}{}",
                 login.map(|how| format!("; {how}")).unwrap_or_default()
             );
         }

@@ -36,7 +36,7 @@ pub async fn inspect(context: &Context, id: RouteId) -> Result<()> {
             repo: &repo,
             snapshot,
             rules: &run.plan.guards,
-            scope: &task.spec.scope,
+            scope: task.spec.scope(),
             secrets,
         };
         // The list is only for the person, so a worktree that is gone does not fail the guards.

@@ -128,6 +128,6 @@ fn commit_message(spec: &Spec) -> String {
     format!(
         "{}\n\n{}\n",
         spec.title,
-        crate::model::plain(&excerpt(spec.description(), MESSAGE_BYTES))
+        crate::model::plain(&excerpt(&spec.description(), MESSAGE_BYTES))
     )
 }

@@ -6,6 +6,7 @@ mod alert;
 mod audit;
 mod baseline;
 mod bout;
+mod conduct;
 mod context;
 mod hearing;
 mod inspect;
@@ -16,6 +17,7 @@ mod proving;
 mod review;
 mod server;
 mod shots;
+mod triage;
 mod trial;
 mod watch;
 mod workspace;
@@ -25,6 +27,7 @@ use std::panic::AssertUnwindSafe;
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
 
+pub use self::conduct::started_parts;
 pub use self::context::{Context, worktree};
 use crate::model::{Duty, Event, Job, RouteId};
 
@@ -40,6 +43,8 @@ pub async fn run(context: Context) {
 
 async fn perform(context: &Context) -> Result<()> {
     let (route, duty) = match context.job {
+        Job::Triage(_) => return triage::triage(context).await,
+        Job::Conduct(..) => return conduct::conduct(context).await,
         Job::Baseline(_) => return baseline::measure(context).await,
         Job::Alert(alert) => return alert::send(context, alert).await,
         Job::Route(route, duty, _) => (route, duty),

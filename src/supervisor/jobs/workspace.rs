@@ -24,6 +24,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     let (snapshot, copy, is_new) =
         (route.snapshot.clone(), run.plan.copy.clone(), intact.is_none());
     let (spares, turn) = (Spares(context.hub.home.spares()), context.hub.pool.disk.turn().await);
+    let sum = run.plan.course.split().map(|_| id.task.plan_branch());
     let seeded = context.blocking(move || {
         let _turn = turn;
         if is_new {
@@ -31,7 +32,11 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
         }
         match &snapshot {
             Some(snapshot) => repo.restore_worktree(&tree, snapshot)?,
-            None => repo.create_worktree_with(&tree, Some(&spares))?,
+            None => {
+                let base =
+                    sum.map_or(Ok(tree.base.clone()), |branch| repo.plan_tip(&branch, None))?;
+                repo.create_worktree_with(&Worktree { base, ..tree.clone() }, Some(&spares))?;
+            }
         }
         Ok(tree.seeded.into_iter().map(PathBuf::into_os_string).collect())
     });

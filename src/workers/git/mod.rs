@@ -19,6 +19,7 @@ mod landing;
 mod live;
 mod mixing;
 mod objects;
+mod plan_branch;
 mod proving;
 mod refs;
 mod remote;

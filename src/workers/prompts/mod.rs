@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::process::excerpt;
 use crate::model::{
-    Breach, FollowUp, Measures, Outcome, Question, RouteId, Run, Shot, Task, plain,
+    Breach, FollowUp, Measures, Outcome, Question, Route, RouteId, Run, SECTIONS, Shot, Task, plain,
 };
 
 /// A builder that is blocked writes its question here, at the top of its worktree. A file works
@@ -53,8 +53,9 @@ fn for_builder(task: &Task, id: RouteId, continued: bool) -> Result<String> {
         "continued": continued,
         "question_file": QUESTION_FILE,
         "included": run.plan.prompts.included,
-        "spec": task.spec.text,
+        "spec": task.spec.for_agents(),
         "instructions": Vec::from_iter(route.instructions().filter(is_due).map(|each| &each.text)),
+        "stage": stage(run, route),
         "round": route.round,
         "gates": run.plan.gates,
         "shots": run.plan.shots,
@@ -71,11 +72,12 @@ pub fn critic(task: &Task, id: RouteId, index: usize, patch: &str) -> Result<Str
     let asks = run.plan.lane(route).critics.get(index).map(|critic| critic.asks);
     let is_visual = asks.is_some_and(Question::is_visual) && !evidence.measures.shots.is_empty();
     let values = json!({
-        "spec": task.spec.text,
+        "spec": task.spec.for_agents(),
         "instructions": Vec::from_iter(route.instructions().map(|each| &each.text)),
         "included": run.plan.prompts.included,
         "earlier": route.earlier_concerns(index),
         "breaches": Vec::from_iter(evidence.inspection.iter().flat_map(|each| &each.breaches).map(Breach::sentence)),
+        "stage": stage(run, route),
         "asks": asks,
         "test_objections": run.test_objections(route),
         "rubric": is_visual.then_some(&run.plan.rubric.criteria),
@@ -92,8 +94,20 @@ pub fn comparison(task: &Task, candidates: [(&str, &[Shot]); 2]) -> Result<Strin
     let candidates = candidates
         .map(|(patch, shots)| json!({"diff": excerpt(patch, DIFF_BYTES / 2), "shots": shots}));
     let included = task.run().map(|run| &run.plan.prompts.included);
-    let values = json!({"spec": task.spec.text, "included": included, "candidates": candidates});
+    let values =
+        json!({"spec": task.spec.for_agents(), "included": included, "candidates": candidates});
     render(include_str!("comparison.md"), None, values)
+}
+
+pub fn writer(request: &str, kinds: &[(String, String)]) -> Result<String> {
+    let values = json!({"request": request, "kinds": kinds, "sections": SECTIONS});
+    render(include_str!("writer.md"), None, values)
+}
+
+fn stage(run: &Run, route: &Route) -> Option<Value> {
+    let leg = run.plan.course.legs().get(route.leg)?;
+    let is_last = run.next_leg(route).is_none();
+    Some(json!({"name": run.stage(route), "instruction": leg.instruction, "is_last": is_last}))
 }
 
 fn measures(run: &Run, measures: &Measures) -> Value {

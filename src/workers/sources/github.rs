@@ -33,7 +33,7 @@ impl Issue {
     }
 }
 
-fn named_by(url: &Url) -> Option<(Repository, u64)> {
+pub(super) fn named_by(url: &Url) -> Option<(Repository, u64)> {
     let path: Vec<_> = url.path_segments()?.collect();
     let [owner, name, "issues" | "pull", number, ..] = path[..] else { return None };
     Some((

@@ -3,6 +3,7 @@
 //! All of it runs in the command that the person typed, with that command's tokens. The supervisor
 //! gets only the resulting [`Item`].
 
+mod endorsement;
 mod gh;
 mod github;
 mod http;

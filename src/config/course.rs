@@ -1,0 +1,136 @@
+//! The `[[stages]]` and `[complexity]` settings: who does each step of a pipeline or a plan.
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::agents::Catalogue;
+use super::roles::lanes;
+use super::settings::Settings;
+use crate::model::{Course, Lane, Leg, Outline, Problem, Spec, Split, Strategy};
+
+const FIRST_INSTRUCTION: &str = "Do the task.";
+const LATER_INSTRUCTION: &str = "Another agent has worked on this task, and its change is in the \
+    files. Hold the change against the task, and mend what is wrong or missing. Leave what is right.";
+
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StageEntry {
+    /// Who works in this stage. Default: the builder at the same place, or else the last one.
+    pub agent: Option<String>,
+    /// What it is told to do, besides the spec.
+    pub instruction: Option<String>,
+    /// True: the stage waits for a person before it starts.
+    #[serde(default)]
+    pub approve: bool,
+}
+
+/// The agent for each complexity that a plan's tasks may state.
+#[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ComplexityEntry {
+    #[schemars(with = "Option<String>")]
+    pub low: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
+    pub medium: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
+    pub high: Option<Spanned<String>>,
+}
+
+/// The lane of each route, and the steps that lead to it. `chosen` outranks the settings.
+pub fn course(
+    catalogue: &Catalogue,
+    strategy: Strategy,
+    spec: &Spec,
+    chosen: &[String],
+) -> Result<(Vec<Lane>, Course), Problem> {
+    Ok(match strategy {
+        Strategy::Consensus | Strategy::Race => {
+            (lanes(catalogue.settings, catalogue, chosen)?, Course::Direct)
+        }
+        Strategy::Pipeline => {
+            let legs = legs(catalogue.settings, catalogue, chosen)?;
+            (vec![legs[0].lane.clone()], Course::Pipeline(legs))
+        }
+        Strategy::Plan => {
+            let outline = Outline::parse(&spec.prose())?;
+            let lanes = by_complexity(catalogue.settings, catalogue, chosen)?;
+            // What the last review finds may lie in any part.
+            (vec![lanes[2].clone()], Course::Parts(Box::new(Split { outline, lanes })))
+        }
+    })
+}
+
+fn legs(
+    settings: &Settings,
+    catalogue: &Catalogue,
+    chosen: &[String],
+) -> Result<Vec<Leg>, Problem> {
+    let stages = settings.value(|content| content.stages.as_deref()).unwrap_or_default();
+    let names_all = !stages.is_empty() && stages.iter().all(|stage| stage.agent.is_some());
+    let builders = if names_all && chosen.is_empty() {
+        Vec::new()
+    } else {
+        lanes(settings, catalogue, chosen)?
+    };
+    let count = if stages.is_empty() { builders.len() } else { stages.len().max(chosen.len()) };
+    let leg = |index: usize| {
+        let stage = stages.get(index);
+        let own = stage.and_then(|stage| stage.agent.clone()).filter(|_| index >= chosen.len());
+        let usual = if index == 0 { FIRST_INSTRUCTION } else { LATER_INSTRUCTION };
+        Ok(Leg {
+            lane: match own {
+                Some(name) => lanes(settings, catalogue, &[name])?.remove(0),
+                None => builders[index.min(builders.len() - 1)].clone(),
+            },
+            instruction: stage.and_then(|it| it.instruction.clone()).unwrap_or(usual.into()),
+            // The approval of the task is that of its first stage.
+            needs_approval: index > 0 && stage.is_some_and(|stage| stage.approve),
+        })
+    };
+    (0..count).map(leg).collect()
+}
+
+/// With nothing said, the first builder on its lighter, its usual and its stronger model.
+fn by_complexity(
+    settings: &Settings,
+    catalogue: &Catalogue,
+    chosen: &[String],
+) -> Result<[Lane; 3], Problem> {
+    let one = |name: &str| Ok::<_, Problem>(lanes(settings, catalogue, &[name.into()])?.remove(0));
+    match chosen {
+        [] | [_] => {}
+        [low, medium, high] => return Ok([one(low)?, one(medium)?, one(high)?]),
+        _ => {
+            return Err(Problem::usage("a plan takes one agent, or three")
+                .hint("three are for low, medium and high complexity, in that order"));
+        }
+    }
+    let level = |get: fn(&ComplexityEntry) -> Option<&Spanned<String>>, shift: Shift| {
+        let set = settings.find(|content| get(&content.complexity)).filter(|_| chosen.is_empty());
+        let agent = match set {
+            Some((file, name)) => catalogue.named_in(file, name)?,
+            None => {
+                let usual = lanes(settings, catalogue, chosen)?.remove(0).first.agent;
+                // A model that a person has named is the one that they want.
+                let is_named = chosen.iter().any(|name| name.contains(':'));
+                match shift {
+                    Shift::Lighter if !is_named => catalogue.lighter(&usual)?,
+                    Shift::Stronger if !is_named => catalogue.stronger(&usual)?,
+                    _ => usual,
+                }
+            }
+        };
+        one(&agent.to_string())
+    };
+    Ok([
+        level(|it| it.low.as_ref(), Shift::Lighter)?,
+        level(|it| it.medium.as_ref(), Shift::None)?,
+        level(|it| it.high.as_ref(), Shift::Stronger)?,
+    ])
+}
+
+enum Shift {
+    Lighter,
+    None,
+    Stronger,
+}
