@@ -211,7 +211,7 @@ pub const COMMANDS: &[Command] = {
         command(Agents, &["A"], APPROVAL, "agents", "choose the agents"),
         command(Strategy, &["s"], APPROVAL, "strategy", "change the strategy"),
         command(Trust, &["t"], APPROVAL, "trust", "trust the settings"),
-        command(Reread, &["r"], APPROVAL, "reread", "read the settings again"),
+        command(Reread, &["r"], APPROVAL.union(Scope::LIST), "reread", "read the settings again"),
         command(Decline, &["x"], APPROVAL, "decline", "decline the task"),
         command(Attend, &["Space"], ANY, "attend", "go to what needs you"),
         command(NewTask, &["n"], ANY, "new task", "write a new task"),
@@ -224,6 +224,14 @@ pub const COMMANDS: &[Command] = {
 };
 
 impl Scope {
+    /// Their names, for the key reference.
+    pub fn screens(self) -> Vec<String> {
+        if self.contains(ANY) {
+            return vec!["all".into()];
+        }
+        self.iter_names().map(|(name, _)| name.to_lowercase()).collect()
+    }
+
     /// With the scopes that are in force whenever one of its own is.
     pub fn with_companions(self) -> Self {
         if self.intersects(Self::PICTURES | Self::CODE) { self | Self::COMPARE } else { self }

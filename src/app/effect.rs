@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::compare::{Fetch, Fetched};
 use super::picture::{Framing, Picture};
 use super::syntax::{Excerpt, LineColours};
-use crate::config::{Choices, Proposal, ThemeChoice};
+use crate::config::{Choices, Findings, Proposal, ThemeChoice};
 use crate::model::{Entry, Order, Pick, Problem, RouteId, Spec, Stats, Task, TaskId};
 use crate::protocol::Notice;
 use crate::protocol::screen::LineNumber;
@@ -64,6 +64,7 @@ pub enum Call {
     /// Writes the report, and opens that.
     Report(TaskId),
     Stats,
+    Findings,
     /// Writes the theme into the user's settings.
     KeepTheme(ThemeChoice),
 }
@@ -86,5 +87,6 @@ pub enum Answer {
     /// With a sentence on what was opened.
     Browsed(Result<String, Problem>),
     Stats(Result<Stats, Problem>),
+    Findings(Result<Box<Findings>, Problem>),
     Kept(Result<(), Problem>),
 }

@@ -133,6 +133,7 @@ impl App {
             Answer::Fetched(fetched) => self.stock.fill(fetched),
             Answer::Triaged(Ok(())) => {}
             Answer::Browsed(Ok(sentence)) => self.note(sentence),
+            Answer::Findings(findings) => self.welcome.findings = Some(findings),
             Answer::Kept(Ok(())) => {}
             Answer::Stats(counted) => {
                 if let Some(Layer::Stats { stats, .. }) = self.layers.first_mut() {

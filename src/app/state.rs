@@ -16,6 +16,7 @@ use super::picture::{Framing, Graphics, Picture};
 use super::syntax::{Excerpt, LineColours};
 use super::theme::Wardrobe;
 use super::{Call, Effect, Keymap, Theme};
+use crate::config::Findings;
 use crate::model::{Problem, RouteId, Run, Spot, TaskId, TaskState, TaskSummary, Timestamp};
 use crate::panes::{self, Drawn, Target};
 use crate::protocol::screen::LineNumber;
@@ -39,6 +40,7 @@ pub struct App {
     /// In the order of the list. `None` until the supervisor has sent them.
     pub tasks: Option<Vec<TaskSummary>>,
     pub(super) cursor: Option<TaskId>,
+    pub welcome: Welcome,
     pub open: Option<Open>,
     /// Above the open task, or above the list if there is none. The last one has the keys.
     pub layers: Vec<Layer>,
@@ -57,6 +59,14 @@ pub struct App {
     pub(super) drawn: Drawn,
     pub(super) interest: Interest,
     pub(super) effects: Vec<Effect>,
+}
+
+/// What stands in for an empty list.
+#[derive(Default)]
+pub struct Welcome {
+    /// `None` while the repository is being looked at.
+    pub findings: Option<Result<Box<Findings>, Problem>>,
+    pub top: usize,
 }
 
 pub enum Toast {
@@ -88,6 +98,7 @@ impl App {
             themes: Wardrobe::default(),
             tasks: None,
             cursor: None,
+            welcome: Welcome::default(),
             open: None,
             layers: Vec::new(),
             toast: None,
@@ -209,6 +220,10 @@ impl App {
         if self.search.is_some() { screen | Scope::SEARCH } else { screen }
     }
 
+    pub fn is_welcoming(&self) -> bool {
+        self.scope() == Scope::LIST && self.listed().is_empty()
+    }
+
     pub fn listed(&self) -> &[TaskSummary] {
         self.tasks.as_deref().unwrap_or_default()
     }
@@ -231,6 +246,9 @@ impl App {
                     new.join(", ")
                 )));
             }
+        }
+        if tasks.is_empty() {
+            self.call(Call::Findings);
         }
         tasks.sort_by_key(|task| {
             let is_over = matches!(task.state, TaskState::Landed | TaskState::Closed);

@@ -1,9 +1,10 @@
 //! `photofinish accept`
 
 use anyhow::Result;
+use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::output::say;
+use super::output::{print_json, say};
 use super::shared::{connect_for, give};
 use crate::config::Project;
 use crate::model::{Order, Problem, RouteId, Task, TestChange, count};
@@ -17,9 +18,12 @@ pub struct Args {
     /// Print what would be accepted, and accept nothing
     #[arg(long)]
     show: bool,
+    /// With --show: print it as JSON
+    #[arg(long, requires = "show")]
+    json: bool,
 }
 
-pub async fn run(project: &Project, Args { route: id, show }: Args) -> Result<()> {
+pub async fn run(project: &Project, Args { route: id, show, json }: Args) -> Result<()> {
     let (client, _) = connect_for(project, id.task).await?;
     let status = client.status(Some(id.task)).await?;
     let (run, route) = status.tasks.first().ok_or_else(|| Task::unknown(id.task))?.route(id)?;
@@ -27,11 +31,19 @@ pub async fn run(project: &Project, Args { route: id, show }: Args) -> Result<()
     let ((doubts, snapshot), audit) = found.ok_or_else(|| {
         Problem::new(format!("{id} is {}, and has nothing to accept", route.state()))
     })?;
+    let more = doubts.reasons.more() + doubts.changes.more();
+    if json {
+        return Ok(print_json(&json!({
+            "objections": doubts.reasons.shown,
+            "changes": doubts.changes.shown,
+            "not_shown": more,
+            "record": audit.record,
+        }))?);
+    }
     doubts.reasons.shown.iter().try_for_each(say)?;
     for change in &doubts.changes.shown {
         say(format!("\n{}\n{}", change.title(), side_by_side(change)))?;
     }
-    let more = doubts.reasons.more() + doubts.changes.more();
     say(match more {
         0 => format!("\nin full: {}", audit.record.display()),
         _ => format!("\n{} in {}", count(more, "more item"), audit.record.display()),

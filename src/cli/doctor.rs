@@ -9,10 +9,12 @@ use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 use futures::future::join_all;
 use ratatui_image::picker::ProtocolType;
+use serde_json::{Value, json};
 
-use super::output::{has_terminal, say};
-use crate::app;
-use crate::config::{Project, Survey, Surveyed};
+use super::output::{has_terminal, print_json, say};
+use crate::app::theme::Depth;
+use crate::app::{self, Taste};
+use crate::config::{Project, Survey, Surveyed, user_file};
 use crate::model::{Lane, Problem, one_line};
 use crate::workers::camera::{NO_BROWSER, find_browser};
 use crate::workers::git::check_version;
@@ -21,6 +23,13 @@ use crate::workers::process::{Env, Launch};
 /// A large Node program takes a few seconds to load on a busy machine.
 const VERSION_LIMIT: Duration = Duration::from_secs(30);
 const MAX_VERSION_CHARS: usize = 120;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the checks as JSON
+    #[arg(long)]
+    json: bool,
+}
 
 enum Finding {
     Fine(String),
@@ -31,9 +40,10 @@ enum Finding {
 
 use Finding::{Fine, Note, Wrong};
 
-#[derive(Default)]
 struct Checkup {
     failed: bool,
+    /// Gathers the checks instead of printing them.
+    json: Option<Vec<Value>>,
 }
 
 impl Checkup {
@@ -44,13 +54,20 @@ impl Checkup {
             Note(text) => ("note", text, None),
             Wrong(problem) => ("WRONG", problem.what, problem.hint),
         };
+        if let Some(checks) = &mut self.json {
+            let result = mark.to_lowercase();
+            checks
+                .push(json!({"subject": subject, "result": result, "detail": text, "hint": hint}));
+            return Ok(());
+        }
         say(format!("{mark:<6}{subject:<10}  {text}"))?;
         Ok(hint.into_iter().try_for_each(|hint| say(format!("{:18}hint: {hint}", "")))?)
     }
 }
 
-pub async fn run() -> Result<ExitCode> {
-    let (env, mut checkup) = (Env::current(), Checkup::default());
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let (env, mut checkup) =
+        (Env::current(), Checkup { failed: false, json: args.json.then(Vec::new) });
     let here = std::env::current_dir().context("cannot read the current folder")?;
     let git = version(Path::new("git"), &env).await.and_then(|it| check_version(&it).map(|()| it));
     checkup.tell("git", git.map_or_else(|error| Wrong(error.into()), Fine))?;
@@ -72,7 +89,11 @@ pub async fn run() -> Result<ExitCode> {
     }
     let browser = find_browser(&env).map(|path| Fine(path.display().to_string()));
     checkup.tell("browser", browser.unwrap_or(Note(NO_BROWSER.into())))?;
+    checkup.tell("dashboard", Taste::read(&user_file()?, &env).map_or_else(Wrong, taste))?;
     checkup.tell("graphics", graphics(&env).await?)?;
+    if let Some(checks) = checkup.json {
+        print_json(&json!({"ok": !checkup.failed, "checks": checks}))?;
+    }
     Ok(if checkup.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -147,6 +168,18 @@ async fn version(program: &Path, env: &Env) -> Result<String> {
     let line = |bytes: &[u8]| one_line(&String::from_utf8_lossy(bytes), MAX_VERSION_CHARS);
     ensure!(output.status.success(), "{name} --version failed: {}", line(&output.stderr));
     Ok(line(&output.stdout))
+}
+
+fn taste(Taste { themes, .. }: Taste) -> Finding {
+    if let Some(problem) = themes.outfits.iter().find_map(|outfit| outfit.theme.as_ref().err()) {
+        return Note(problem.what.clone());
+    }
+    match themes.depth {
+        Depth::True => Fine(format!("the theme is {}, in true colour", themes.chosen())),
+        Depth::Indexed => Fine(format!("the theme is {}, in 256 colours", themes.chosen())),
+        Depth::Sixteen => Note("16 colours; COLORTERM=truecolor says that there are more".into()),
+        Depth::None => Fine("no colours, as NO_COLOR asks".into()),
+    }
 }
 
 async fn graphics(env: &Env) -> Result<Finding> {

@@ -15,11 +15,13 @@ mod edit;
 mod follow;
 mod given;
 mod import;
+mod init;
 mod kill;
 mod log;
 mod open;
 mod output;
 mod pick;
+mod references;
 mod repair;
 mod report;
 mod restore;
@@ -30,6 +32,7 @@ mod stats;
 mod status;
 mod status_inbox;
 pub(crate) mod status_json;
+mod status_stream;
 mod status_tests;
 mod stop;
 mod triage;
@@ -63,9 +66,17 @@ enum Command {
     /// Try a whole task on a scratch site, with scripted stand-in agents
     Demo(demo::Args),
     /// Check git, the agents, the browser, the terminal and the settings
-    Doctor,
+    Doctor(doctor::Args),
     #[command(flatten)]
     InProject(InProject),
+    /// List the dashboard's commands, with the keys that they have under your settings
+    Keys(references::KeysArgs),
+    /// Print the completion script for a shell
+    Completions(references::ShellArgs),
+    /// Print the man page
+    Man,
+    /// Print the JSON Schema of the settings
+    Schema,
     #[command(hide = true)]
     Keeper { home: PathBuf, common_dir: PathBuf },
     #[command(hide = true)]
@@ -120,6 +131,8 @@ enum InProject {
     Restore(restore::Args),
     /// Land a route as one commit, and archive the others
     Pick(pick::Args),
+    /// Write the agents, gates and site that were found as a .photofinish.toml
+    Init(init::Args),
     /// Accept the present content of the repository's .photofinish.toml
     Trust,
     /// Show the disk that each task uses, and free what finished tasks no longer need
@@ -155,7 +168,13 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode> {
             block_on(supervisor::run(Home::at(home), &common_dir)).map(|()| ExitCode::SUCCESS)
         }
         Some(Command::Demo(args)) => block_on(demo::run(args)),
-        Some(Command::Doctor) => block_on(doctor::run()),
+        Some(Command::Doctor(args)) => block_on(doctor::run(args)),
+        Some(Command::Keys(args)) => references::keys(args).map(|()| ExitCode::SUCCESS),
+        Some(Command::Completions(args)) => {
+            references::completions(args).map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Man) => references::man().map(|()| ExitCode::SUCCESS),
+        Some(Command::Schema) => references::schema().map(|()| ExitCode::SUCCESS),
         Some(Command::InProject(command)) => block_on(in_project(Project::here()?, command)),
         None => block_on(open::dashboard(Project::here()?, None)).map(|()| ExitCode::SUCCESS),
     }
@@ -186,6 +205,7 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Kill(args) => kill::run(&project, args).await,
         InProject::Restore(args) => restore::run(&project, args).await,
         InProject::Pick(args) => pick::run(&project, args).await,
+        InProject::Init(args) => init::run(&project, args).await,
         InProject::Trust => trust::run(&project).await,
         InProject::Clean(args) => clean::run(&project, args).await,
         InProject::Repair => repair::run(&project),

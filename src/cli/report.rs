@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::output::say;
+use super::output::{print_json, say};
 use super::shared::connect_for;
 use crate::config::Project;
 use crate::model::TaskId;
@@ -16,11 +17,17 @@ pub struct Args {
     /// Write it here, instead of in the state folder
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Print the path as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {
     let (client, _) = connect_for(project, args.task).await?;
     let file = args.output.unwrap_or_else(|| project.home.report(args.task));
     report::write(&client, project.name(), args.task, file.clone()).await?;
+    if args.json {
+        return Ok(print_json(&json!({"file": file.to_string_lossy()}))?);
+    }
     Ok(say(file.display())?)
 }

@@ -10,6 +10,7 @@ use super::given::{Given, SpecArgs, show_for_approval};
 use super::open;
 use super::output::{has_terminal, say};
 use super::shared::{PlanArgs, start};
+use crate::app::Taste;
 use crate::client;
 use crate::config::Project;
 use crate::model::{Strategy, Task};
@@ -29,6 +30,10 @@ pub struct Args {
 }
 
 pub async fn run(project: Project, mut args: Args) -> Result<ExitCode> {
+    // A dashboard that cannot open must say so before the task has started.
+    if !args.detach && has_terminal() {
+        Taste::read(&project.user_file, &project.env)?;
+    }
     if args.outline.is_some() {
         (args.spec.file, args.plan.strategy) = (args.outline, Some(Strategy::Plan));
     }

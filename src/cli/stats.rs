@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::output::say;
+use super::output::{print_json, say};
 use crate::client;
 use crate::config::Project;
 use crate::model::{Stats, aligned};
@@ -21,7 +21,7 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
         Stats::default()
     };
     if args.json {
-        return Ok(say(serde_json::to_string_pretty(&stats)?)?);
+        return Ok(print_json(&serde_json::to_value(&stats)?)?);
     }
     say(stats.headline())?;
     Ok(stats

@@ -1,12 +1,10 @@
 //! `photofinish status`
 
-use std::io::{Write, stdout};
-
 use anyhow::Result;
 
-use super::output::say;
+use super::output::{print_json, say};
 use super::shared::connect_for;
-use super::{status_json, status_tests};
+use super::{status_json, status_stream, status_tests};
 use crate::client;
 use crate::config::Project;
 use crate::model::{
@@ -18,9 +16,14 @@ const MAX_DETAIL_CHARS: usize = 300;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Only this task, such as 1
     task: Option<TaskId>,
+    /// Print one JSON document
     #[arg(long)]
     json: bool,
+    /// Print that document again, as a line, whenever it changes; for one task, until it is over
+    #[arg(long)]
+    follow: bool,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {
@@ -28,12 +31,15 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
         Some(id) => connect_for(project, id).await?,
         None => client::connect(project).await?,
     };
+    if args.follow {
+        return status_stream::follow(project, client, args.task).await;
+    }
     if args.json && args.task.is_none() {
-        return Ok(writeln!(stdout(), "{}", client.document().await?)?);
+        return Ok(print_json(&client.document().await?)?);
     }
     let status = client.status(args.task).await?;
     if args.json {
-        return Ok(writeln!(stdout(), "{}", status_json::document(&status))?);
+        return Ok(print_json(&status_json::document(&status))?);
     }
     if let Some(trouble) = &status.trouble {
         say(format!("{trouble}\n{}\n", trouble.hint.as_deref().unwrap_or_default()))?;

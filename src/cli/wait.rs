@@ -6,8 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::follow::{Follower, exit_code};
-use super::output::note;
+use super::output::{note, print_json};
 use super::shared::connect_for;
+use super::status_json;
 use crate::config::Project;
 use crate::model::{Task, TaskId};
 
@@ -19,9 +20,21 @@ pub struct Args {
     /// Give up after this many seconds
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Then print the task's status as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
+    let code = wait(project, &args).await?;
+    if args.json {
+        let (client, _) = connect_for(project, args.task).await?;
+        print_json(&status_json::document(&client.status(Some(args.task)).await?))?;
+    }
+    Ok(code)
+}
+
+async fn wait(project: &Project, args: &Args) -> Result<ExitCode> {
     let mut follower = Follower::quiet(project, args.task);
     let limit = args.timeout.unwrap_or(Duration::MAX);
     if let Ok(task) = tokio::time::timeout(limit, follower.until(Task::is_settled)).await {

@@ -16,6 +16,8 @@ use crate::workers::process::{Launch, platform, socket};
 
 /// Long enough for a supervisor that is exiting to end its last processes.
 const START_LIMIT: Duration = Duration::from_secs(30);
+/// A supervisor that takes over is without a socket for less than this.
+const RECONNECT_LIMIT: Duration = Duration::from_secs(2);
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
 
 pub async fn connect(project: &Project) -> Result<(Client, Updates)> {
@@ -61,6 +63,19 @@ pub async fn connect_if_running(project: &Project) -> Result<Option<(Client, Upd
 /// At the next connection, the supervisor gives way to one that is started from this program.
 fn offer_this_program(project: &Project) -> Result<()> {
     point(&project.home.program(), &platform::own_path())
+}
+
+/// A supervisor that was stopped has removed its socket. After any other end, another is wanted,
+/// even if the keeper has died too.
+pub async fn reconnect(project: &Project) -> Result<(Client, Updates)> {
+    let deadline = Instant::now() + RECONNECT_LIMIT;
+    while Instant::now() < deadline {
+        if project.home.socket().exists() {
+            return connect(project).await;
+        }
+        tokio::time::sleep(RETRY_PAUSE).await;
+    }
+    bail!(Problem::new("the supervisor has stopped").hint("`photofinish` starts it again"))
 }
 
 /// Starts a keeper, and returns when its supervisor listens or another keeper has the lock.

@@ -7,7 +7,7 @@ mod link;
 mod pull_request;
 mod triage;
 
-pub use connect::{connect, connect_if_running};
+pub use connect::{connect, connect_if_running, reconnect};
 pub use import::{Import, import};
 pub use link::{Client, Update, Updates};
 pub use pull_request::PullRequest;

@@ -1,25 +1,30 @@
-//! Finds the gates and the setup command in a project's own files.
+//! Finds the gates, the setup command and the site in a project's own files.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use serde::Deserialize;
 
 use super::gates::gate;
-use crate::model::Gate;
+use super::project::Project;
+use super::shots::guessed;
+use super::site::Site;
+use crate::model::{CommitId, Gate, Shots};
 
 /// The files at the top of the base commit that say how a project is built, and as [`PYTHON_TESTS`]
 /// whether it has Python files in a folder of tests.
-pub type TopFiles = BTreeMap<String, String>;
+type TopFiles = BTreeMap<String, String>;
 
 /// Those whose text is read. Of the others only the name matters.
-pub fn is_read(name: &str) -> bool {
+fn is_read(name: &str) -> bool {
     ["package.json", "pyproject.toml", "setup.cfg", "tox.ini"].contains(&name)
         || MAKEFILES.contains(&name)
         || JUSTFILES.contains(&name)
         || is_requirements(name)
 }
 
-pub const PYTHON_TESTS: &str = "tests/*.py";
+const PYTHON_TESTS: &str = "tests/*.py";
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
@@ -30,9 +35,36 @@ const CHECKS: [&str; 6] = ["lint", "typecheck", "type-check", "check", "build", 
 pub struct Found {
     pub setup: Vec<String>,
     pub gates: Vec<Gate>,
+    pub shots: Option<Shots>,
 }
 
-pub fn detect(files: &TopFiles) -> Found {
+impl Project {
+    pub(super) fn detect(&self, base: &CommitId) -> Result<Found> {
+        let mut files = TopFiles::new();
+        for name in self.repo.top_files(base)? {
+            let bytes = if is_read(&name) { self.repo.read(base, &name)? } else { None };
+            files.insert(name, String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
+        }
+        let is_python = |path: &Path| path.extension().is_some_and(|ending| ending == "py");
+        let is_in_tests = |path: &PathBuf| path.starts_with("tests") || path.starts_with("test");
+        if ["tests", "test"].iter().any(|folder| files.contains_key(*folder))
+            && self.repo.files(base)?.find(is_python)?.iter().any(is_in_tests)
+        {
+            files.insert(PYTHON_TESTS.into(), String::new());
+        }
+        let site = match Package::of(&files) {
+            Some(package) => package.site(&files),
+            None => Site::of_files(|path| self.repo.read(base, path).is_ok_and(|it| it.is_some())),
+        };
+        let shots = site.map(|site| {
+            let pages = site.pages(&self.repo.files(base)?.find(|_| true)?);
+            anyhow::Ok(guessed(site.source, pages))
+        });
+        Ok(Found { shots: shots.transpose()?, ..detect(&files) })
+    }
+}
+
+fn detect(files: &TopFiles) -> Found {
     let mut all = Found::default();
     let ecosystems =
         [("js", node(files)), ("cargo", cargo(files)), ("go", go(files)), ("py", python(files))];
@@ -75,30 +107,48 @@ struct Package {
     workspaces: Option<serde_json::Value>,
 }
 
+impl Package {
+    fn of(files: &TopFiles) -> Option<Self> {
+        serde_json::from_str(files.get("package.json")?.trim_start_matches('\u{feff}')).ok()
+    }
+
+    /// Its package manager, and the command that installs what the lockfile says.
+    fn manager(&self, files: &TopFiles) -> (&'static str, Option<&'static str>) {
+        let has = |name: &str| files.contains_key(name);
+        let locked = [
+            ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
+            (
+                "yarn.lock",
+                "yarn",
+                if has(".yarnrc.yml") {
+                    "yarn install --immutable"
+                } else {
+                    "yarn install --frozen-lockfile"
+                },
+            ),
+            ("bun.lock", "bun", "bun install --frozen-lockfile"),
+            ("bun.lockb", "bun", "bun install --frozen-lockfile"),
+            ("package-lock.json", "npm", "npm ci"),
+            ("npm-shrinkwrap.json", "npm", "npm ci"),
+        ];
+        let stated = self.package_manager.split('@').next();
+        let stated = locked.iter().map(|lock| lock.1).find(|manager| Some(*manager) == stated);
+        let lock = locked.iter().find(|lock| has(lock.0) && stated.is_none_or(|m| m == lock.1));
+        (stated.or(lock.map(|lock| lock.1)).unwrap_or("npm"), lock.map(|lock| lock.2))
+    }
+
+    fn site(&self, files: &TopFiles) -> Option<Site> {
+        let has_vite =
+            [&self.dependencies, &self.dev_dependencies].iter().any(|it| it.contains_key("vite"));
+        let scripted =
+            Site::of_scripts(self.manager(files).0, |name| self.scripts.get(name)?.as_str());
+        scripted.or_else(|| (has_vite && files.contains_key("index.html")).then(Site::vite))
+    }
+}
+
 fn node(files: &TopFiles) -> Option<Found> {
-    let text = files.get("package.json")?.trim_start_matches('\u{feff}');
-    let package: Package = serde_json::from_str(text).ok()?;
-    let has = |name: &str| files.contains_key(name);
-    let locked = [
-        ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
-        (
-            "yarn.lock",
-            "yarn",
-            if has(".yarnrc.yml") {
-                "yarn install --immutable"
-            } else {
-                "yarn install --frozen-lockfile"
-            },
-        ),
-        ("bun.lock", "bun", "bun install --frozen-lockfile"),
-        ("bun.lockb", "bun", "bun install --frozen-lockfile"),
-        ("package-lock.json", "npm", "npm ci"),
-        ("npm-shrinkwrap.json", "npm", "npm ci"),
-    ];
-    let stated = package.package_manager.split('@').next();
-    let stated = locked.iter().map(|lock| lock.1).find(|manager| Some(*manager) == stated);
-    let lock = locked.iter().find(|lock| has(lock.0) && stated.is_none_or(|m| m == lock.1));
-    let manager = stated.or(lock.map(|lock| lock.1)).unwrap_or("npm");
+    let package = Package::of(files)?;
+    let (manager, frozen) = package.manager(files);
     let needs_packages = !package.dependencies.is_empty()
         || !package.dev_dependencies.is_empty()
         || package.workspaces.is_some();
@@ -108,13 +158,13 @@ fn node(files: &TopFiles) -> Option<Found> {
         "bun" => "bun install --no-save".into(),
         other => format!("{other} install --no-lockfile"),
     };
-    let setup = lock.map(|lock| lock.2.into()).or(needs_packages.then_some(unlocked));
+    let setup = frozen.map(String::from).or(needs_packages.then_some(unlocked));
     let is_real = |check: &&str| {
         let script = package.scripts.get(*check).and_then(|script| script.as_str());
         script.is_some_and(|script| !script.contains("no test specified"))
     };
     let gates = CHECKS.into_iter().filter(is_real).map(|c| gate(c, &format!("{manager} run {c}")));
-    Some(Found { setup: setup.into_iter().collect(), gates: gates.collect() })
+    Some(Found { setup: setup.into_iter().collect(), gates: gates.collect(), shots: None })
 }
 
 fn cargo(files: &TopFiles) -> Option<Found> {
@@ -124,13 +174,13 @@ fn cargo(files: &TopFiles) -> Option<Found> {
         gates.push(gate("fmt", "cargo fmt --all --check"));
     }
     gates.push(gate("test", "cargo test --workspace --no-fail-fast"));
-    Some(Found { setup: Vec::new(), gates })
+    Some(Found { setup: Vec::new(), gates, shots: None })
 }
 
 fn go(files: &TopFiles) -> Option<Found> {
     files.get("go.mod")?;
     let gates = vec![gate("vet", "go vet ./..."), gate("test", "go test -v ./...")];
-    Some(Found { setup: Vec::new(), gates })
+    Some(Found { setup: Vec::new(), gates, shots: None })
 }
 
 fn is_requirements(name: &str) -> bool {
@@ -189,7 +239,11 @@ fn python(files: &TopFiles) -> Option<Found> {
     // pytest does not find a file of this name by itself.
     let lone = if has("tests.py") && !has(PYTHON_TESTS) { " tests.py" } else { "" };
     let gates = has_tests.then(|| gate("test", &format!("{python} -m pytest -rA{lone}")));
-    Some(Found { setup: setup.into_iter().collect(), gates: gates.into_iter().collect() })
+    Some(Found {
+        setup: setup.into_iter().collect(),
+        gates: gates.into_iter().collect(),
+        shots: None,
+    })
 }
 
 /// Whether a makefile or a justfile has a rule of this name that needs no argument.

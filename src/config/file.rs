@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -25,8 +26,10 @@ use crate::workers::text_file;
 /// No settings come near this; a larger file is a mistake.
 const MAX_FILE_BYTES: usize = 1 << 20;
 
+/// The settings in `.photofinish.toml`, or in the user's `photofinish/config.toml`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "photofinish")]
 pub struct Content {
     pub strategy: Option<Strategy>,
     #[schemars(with = "BTreeMap<String, AgentEntry>")]
@@ -113,6 +116,11 @@ impl File {
         let line = self.text.bytes().take(at.start).filter(|byte| *byte == b'\n').count() + 1;
         format!("{}:{line}", self.path.display())
     }
+}
+
+/// In draft 7, which editors of TOML know best.
+pub fn schema() -> serde_json::Value {
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<Content>().into()
 }
 
 /// `None` if there is no such file.

@@ -62,7 +62,7 @@ impl Project {
 
     /// For the supervisor, which was told its repository and its home.
     pub fn known(repo: Repo, home: Home) -> Self {
-        let user_file = Xdg::new().map(|xdg| xdg.config_dir().join(USER_FILE)).unwrap_or_default();
+        let user_file = user_file().unwrap_or_default();
         Self { repo, home, env: Env::current(), user_file }
     }
 
@@ -112,6 +112,16 @@ impl Project {
     }
 }
 
+/// What `trust` accepts a content by.
+pub fn digest(settings: &str) -> String {
+    hex::encode(Sha256::digest(settings))
+}
+
+/// Outside a project too.
+pub fn user_file() -> Result<PathBuf> {
+    Ok(Xdg::new().context("cannot find the home folder")?.config_dir().join(USER_FILE))
+}
+
 impl Untrusted {
     fn of(file: &File) -> Self {
         let content = &file.content;
@@ -141,7 +151,7 @@ impl Untrusted {
             text.trim().chars().map(escape).collect()
         };
         let commands = commands.into_iter().map(|(s, c)| (visible(s), visible(c))).collect();
-        Self { path: file.path.clone(), digest: hex::encode(Sha256::digest(&file.text)), commands }
+        Self { path: file.path.clone(), digest: digest(&file.text), commands }
     }
 
     pub fn refusal(&self) -> Problem {

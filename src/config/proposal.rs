@@ -1,16 +1,13 @@
 //! Turns the settings and a person's choices into the plan that they are asked to approve.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
 
 use super::course::course;
-use super::detect::{Found, PYTHON_TESTS, TopFiles, detect, is_read};
 use super::profiles::Builders;
 use super::project::{Project, Untrusted};
 use super::wishes;
 use crate::model::{
-    AlertRules, Assessment, CommitId, Course, Origin, Plan, Spec, Strategy, Task, Triage, names,
+    AlertRules, Assessment, Course, Origin, Plan, Spec, Strategy, Task, Triage, names,
 };
 use crate::workers::process::Environment;
 
@@ -93,7 +90,7 @@ impl Project {
             rubric: settings.rubric()?,
             // Pages that a person has named are wanted, whatever the profile.
             shots: settings
-                .shots()?
+                .shots_or(found.shots)?
                 .filter(|_| profile.shots != Some(false) || front.pages.is_some()),
             limits: settings.limits(),
             land: choices.land,
@@ -108,21 +105,5 @@ impl Project {
             profile.arrange(&mut lane.critics, plan.shots.is_some());
         }
         Ok(Proposal { plan, environment: catalogue.environment(), untrusted })
-    }
-
-    fn detect(&self, base: &CommitId) -> Result<Found> {
-        let mut files = TopFiles::new();
-        for name in self.repo.top_files(base)? {
-            let bytes = if is_read(&name) { self.repo.read(base, &name)? } else { None };
-            files.insert(name, String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
-        }
-        let is_python = |path: &Path| path.extension().is_some_and(|ending| ending == "py");
-        let is_in_tests = |path: &PathBuf| path.starts_with("tests") || path.starts_with("test");
-        if ["tests", "test"].iter().any(|folder| files.contains_key(*folder))
-            && self.repo.files(base)?.find(is_python)?.iter().any(is_in_tests)
-        {
-            files.insert(PYTHON_TESTS.into(), String::new());
-        }
-        Ok(detect(&files))
     }
 }

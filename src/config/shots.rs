@@ -35,7 +35,26 @@ pub struct ShotsEntry {
     pub required: Option<bool>,
 }
 
+/// What was only guessed to be the site is shown, and decides nothing.
+pub fn guessed(source: ShotSource, pages: Vec<String>) -> Shots {
+    Shots {
+        source,
+        pages,
+        states: Vec::new(),
+        viewports: VIEWPORTS.into(),
+        schemes: vec![ColourScheme::Light],
+        full_page: true,
+        timeout: SHOTS_TIMEOUT,
+        required: false,
+    }
+}
+
 impl Settings {
+    pub fn shots_or(&self, found: Option<Shots>) -> Result<Option<Shots>, Problem> {
+        let is_stated = self.find(|content| content.shots.as_ref()).is_some();
+        if is_stated { self.shots() } else { Ok(found) }
+    }
+
     pub fn shots(&self) -> Result<Option<Shots>, Problem> {
         let Some((file, spanned)) = self.find(|content| content.shots.as_ref()) else {
             return Ok(None);
@@ -43,6 +62,7 @@ impl Settings {
         let (entry, refuse) =
             (spanned.get_ref(), |what: &str| Err(file.problem(spanned.span(), what)));
         let source = match (entry.serve.clone(), entry.dir.clone(), entry.run.clone()) {
+            (Some(command), None, None) if command.trim().is_empty() => return Ok(None),
             (Some(command), None, None) => ShotSource::Serve(command),
             (None, Some(dir), None) if stays_inside(&dir) => ShotSource::Dir(dir),
             (None, Some(_), None) => return refuse("[shots] `dir` must be inside the repository"),

@@ -139,7 +139,7 @@ fn offered(app: &App) -> Vec<Action> {
         },
         (Some(_), Some(open)) => on_comparison(open),
         (Some(_), None) => vec![Down, Back],
-        (None, None) if app.listed().is_empty() => vec![NewTask, Quit],
+        (None, None) if app.listed().is_empty() => vec![NewTask, Reread, Themes, Quit],
         (None, None) => vec![Down, Open, NewTask, Attend, Stats, Quit, Ledger],
         (None, Some(open)) => on_task(open),
     }

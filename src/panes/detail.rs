@@ -7,6 +7,7 @@ use super::canvas::{Canvas, GUTTER, Target, padded, take};
 use super::route::Subject;
 use super::text::{Text, cell, cut, line, span};
 use super::{shot, words};
+use crate::app::commands::Action;
 use crate::app::open::{Open, Pane};
 use crate::model::Run;
 use crate::protocol::screen::Size;
@@ -46,7 +47,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run) {
     canvas.lines(take(&mut inside, reason.len()), &reason);
     tabs(canvas, take(&mut inside, 1), subject);
     if subject.wants(open.pane, inside.width.into()) == 0 && open.pane != Pane::Terminal {
-        canvas.centred(inside, &[subject.summary(open.pane)]);
+        canvas.centred(inside, &[subject.summary(open.pane), Line::default(), next_step(subject)]);
     }
     subject.draw(canvas, open.pane, inside, true);
 }
@@ -96,5 +97,23 @@ fn table(canvas: &mut Canvas, mut area: Rect, subjects: &[Subject]) {
         }
         canvas.line(row, &text(if subject.is_selected() { "▌ " } else { "  " }, cells));
         canvas.clickable(row, Target::Route(subject.route.id));
+    }
+}
+
+/// What would fill a pane that has nothing to show.
+fn next_step(subject: Subject) -> Text {
+    let Subject { open, run, route, app, theme } = subject;
+    let key = |action, what| words::hint(&app.keys.hint(action), what, theme).to_vec().into();
+    let unset = |what| line(format!("{what} in the settings, for the next task"), theme.muted);
+    match open.pane {
+        Pane::Gates if run.plan.gates.is_empty() => unset("List your tests under [[gates]]"),
+        Pane::Critic if run.plan.reviewers(route).next().is_none() => {
+            unset("Name one under [[critics]]")
+        }
+        Pane::Shot if run.plan.shots.is_none() => unset("Name a dev server under [shots]"),
+        _ if route.is_over() => key(Action::Undo, "restores the route"),
+        _ if route.is_at_rest() => key(Action::Feedback, "sends feedback, which starts a round"),
+        Pane::Diff => line("It fills as the agent edits", theme.muted),
+        _ => line("It fills once the agent's turn has ended", theme.muted),
     }
 }

@@ -2,13 +2,11 @@
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
-use ratatui::text::Line;
 
 use super::canvas::{Canvas, Target, padded, take};
 use super::text::{Text, cell, line, span};
-use super::words;
-use crate::app::commands::Action;
-use crate::app::{App, Theme};
+use super::{welcome, words};
+use crate::app::Theme;
 use crate::model::{RouteId, TaskState, TaskSummary};
 
 /// A wider list would part a title from its routes.
@@ -26,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let (app, theme) = (canvas.app, canvas.theme);
     let Some(tasks) = &app.tasks else { return };
     let Some(current) = tasks.get(app.list_position()) else {
-        return canvas.centred(area, &welcome(app));
+        return welcome::draw(canvas, area);
     };
     let group = |task: &TaskSummary| match task.state {
         TaskState::Inbox => "Inbox",
@@ -100,18 +98,4 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
         routes.spans,
     ];
     cells.into_iter().flatten().collect()
-}
-
-fn welcome(app: &App) -> Vec<Text> {
-    let theme = app.theme();
-    vec![
-        span("No tasks yet", theme.strong).bold().into(),
-        Line::default(),
-        line("Say what should change. Several agents try it at once,", theme.text),
-        line("and you pick the winner on the evidence.", theme.text),
-        Line::default(),
-        Line::from(words::hint(&app.keys.hint(Action::NewTask), "writes a task", theme).to_vec()),
-        Line::default(),
-        line("`photofinish demo` shows a whole task, with no key and no network.", theme.muted),
-    ]
 }

@@ -29,6 +29,7 @@ mod stats;
 mod terminal;
 mod testing;
 mod text;
+mod welcome;
 mod words;
 
 use ratatui::buffer::{Buffer, Cell};

@@ -7,6 +7,7 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, Target};
 use super::text::{line, span, wrap};
 use super::words;
+use crate::app::commands::Action;
 use crate::model::{Problem, Stats, aligned};
 
 pub fn draw(canvas: &mut Canvas, area: Rect, stats: Option<&Result<Stats, Problem>>, top: usize) {
@@ -18,6 +19,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, stats: Option<&Result<Stats, Proble
         Some(Err(problem)) => wrap(&words::problem(problem, theme), inside.width.into(), 2),
         Some(Ok(stats)) => {
             let mut lines = vec![line(stats.headline(), theme.strong)];
+            if stats.tasks == 0 {
+                let headline = lines.remove(0);
+                lines.push(words::offer(headline, Action::NewTask, "writes one", canvas.app));
+            }
             for table in stats.tables() {
                 let mut rows = aligned(&table).into_iter();
                 let heading = rows.next().map(|heading| span(heading, theme.accent).bold().into());

@@ -107,7 +107,10 @@ pub fn matrix(run: &Run, width: usize, theme: &Theme) -> Vec<Text> {
     let (routes, tests) = (run.tried(), run.matrix());
     if tests.is_empty() {
         return wrap(
-            &line("This needs two checked routes, one of them with a new test.", theme.muted),
+            &line(
+                "This needs two checked routes, one with a new test. Ask for one in feedback.",
+                theme.muted,
+            ),
             width,
             0,
         );

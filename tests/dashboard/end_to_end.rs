@@ -25,7 +25,12 @@ fn scratch() -> Scratch {
 fn a_task_is_written_approved_typed_to_killed_restored_and_landed() {
     let scratch = scratch();
     let mut window = Window::open(&scratch, LARGE, &[]);
-    window.sees("No tasks yet").press("nMake it 42\r").sees("grep -x 42 answer.txt").press("a");
+    window
+        .sees("No tasks yet")
+        .sees("asker")
+        .press("\rMake it 42\r")
+        .sees("grep -x 42 answer.txt")
+        .press("a");
     window.sees("What is the answer?").sees("+ draft");
     let idler = scratch.until_file("idler");
 

@@ -12,10 +12,12 @@ mod inbox;
 mod keys;
 mod patches;
 mod pictures;
+mod rebinding;
 mod rig;
 mod screens;
 #[cfg(target_os = "linux")]
 mod soak;
 mod story;
+mod themes;
 mod visits;
 mod window;

@@ -7,6 +7,7 @@ use photofinish::model::*;
 
 use crate::rig::Rig;
 use crate::story::{Story, TASK, id, measurements, outcome, plan};
+use crate::support::Scratch;
 
 pub const LARGE: (u16, u16) = (200, 50);
 pub const SMALL: (u16, u16) = (80, 24);
@@ -62,7 +63,22 @@ fn landed() -> Story {
 
 #[test]
 fn the_list() {
-    snapshot("list_empty", |size| listing(size, &[]));
+    let scratch = Scratch::new();
+    scratch.write("package.json", r#"{"scripts": {"dev": "vite", "build": "vite build"}}"#);
+    for file in ["package-lock.json", "index.html", "about.html", ".env.local"] {
+        scratch.write(file, "");
+    }
+    scratch.write(".gitignore", ".env.local\n");
+    scratch.commit("Add a site");
+    for (name, agents) in [("list_empty_no_agent", &[][..]), ("list_empty", &["claude", "codex"])] {
+        agents.iter().for_each(|agent| scratch.pretend(agent));
+        let findings = Box::new(scratch.project().findings().unwrap());
+        snapshot(name, |size| {
+            let mut rig = listing(size, &[]);
+            rig.answer(Answer::Findings(Ok(findings.clone())));
+            rig
+        });
+    }
     let mut stories = [landed(), Story::decided(), Story::under_way(), Story::inbox()];
     let source = |kind, name| Source::new(kind, String::new(), name, None);
     stories[1].task.source = Some(source(SourceKind::Github, "acme/site#12"));
@@ -159,6 +175,7 @@ fn the_dialogs() {
     let story = Story::under_way();
     after("feedback", &story, "2fKeep the font size.");
     after("help", &story, "?");
+    after("themes", &story, "T");
     after("palette", &story, ":kill");
 }
 

@@ -31,7 +31,10 @@ fn an_editor_and_a_shell_get_every_key_and_the_dashboard_comes_back() {
     window.sees("editing ./answer.txt:").is_given_back();
     window.press("quux\r").sees("+ quux");
 
-    window.press("e").sees("editing").press("\x03").sees("the editor failed");
+    window
+        .press("e")
+        .until("a second editor", |window| window.text().matches("editing").count() > 1);
+    window.press("\x03").sees("the editor failed");
     window.press("!").sees("the worktree of 1a").press("pwd > $SCRATCH/pwd; kill -KILL $$\r");
     assert_eq!(scratch.worktree("1a").to_str().unwrap(), scratch.until_file("pwd"));
     window.sees("+ quux").press("R").sees("Opened");

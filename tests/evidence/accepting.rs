@@ -14,6 +14,8 @@ fn an_acceptance_covers_that_content_and_no_other() {
     assert_eq!(s.wait("1"), 1);
     let shown = s.ok(&["accept", "1a", "--show"]);
     assert!(shown.contains("grep -qx 42 answer.txt │ grep -qx 43 answer.txt"), "{shown}");
+    let json: serde_json::Value = s.ok(&["accept", "1a", "--show", "--json"]).parse().unwrap();
+    assert_eq!(json["changes"][0]["new"].as_str().unwrap().trim(), "grep -qx 43 answer.txt");
     assert_eq!(s.route("1a")["state"], "flagged");
 
     assert!(s.ok(&["accept", "1a"]).ends_with("accepted; 1a is ready"));

@@ -30,4 +30,10 @@ fn a_case_that_one_route_thought_of_exposes_anothers_bug() {
         its own         FAIL            pass            below_zero\n\
         not applicable  not applicable  its own         sums";
     assert_eq!(s.ok(&["cross", "1"]), matrix);
+    let json: serde_json::Value = s.ok(&["cross", "1", "--json"]).parse().unwrap();
+    let results = serde_json::json!({"1b": "fail", "1c": "pass"});
+    assert_eq!(
+        (&json["tests"][0]["author"], &json["tests"][0]["results"]),
+        (&"1a".into(), &results)
+    );
 }

@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use photofinish::config::Project;
+use photofinish::workers::process::Env;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -75,6 +77,19 @@ impl Scratch {
     pub fn link(&self, program: &str) {
         let link = self.path("bin").join(program);
         std::os::unix::fs::symlink(which::which(program).unwrap(), link).unwrap();
+    }
+
+    /// Puts a program of this name there, which does nothing.
+    pub fn pretend(&self, program: &str) {
+        let link = self.path("bin").join(program);
+        std::os::unix::fs::symlink(which::which("true").unwrap(), link).unwrap();
+    }
+
+    /// As a command in the repository would see it.
+    pub fn project(&self) -> Project {
+        let env = self.env.iter().fold(Env::default(), |env, (name, value)| env.with(name, value));
+        let folders = [self.path("home/.config"), self.path("home/.local/share")];
+        Project::at(&self.repo, &folders[0], &folders[1], env).unwrap()
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -256,7 +271,7 @@ pub fn have(programs: &[&str]) -> bool {
 
 /// Gives the scratch environment the machine's browser, or says that the test is skipped.
 pub fn use_browser(scratch: &mut Scratch) -> bool {
-    use photofinish::workers::{camera::find_browser, process::Env};
+    use photofinish::workers::camera::find_browser;
 
     let browser = find_browser(&Env::current());
     match &browser {

@@ -16,7 +16,7 @@ use terminput::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use super::commands::{Action, Scope};
 use super::layer::{Field, Layer, Purpose};
 use super::open::Pane;
-use super::{App, Effect};
+use super::{App, Call, Effect};
 use crate::protocol::Notice;
 use crate::protocol::screen::Input;
 
@@ -95,6 +95,7 @@ impl App {
             Action::Top => self.scroll_focused(|_| isize::MIN),
             Action::Bottom => self.scroll_focused(|_| isize::MAX),
             Action::Zoom => self.zoom(),
+            Action::Open if self.is_welcoming() => self.act(Action::NewTask),
             Action::Open => self.open_listed(),
             Action::Type => self.start_typing(),
             Action::StopTyping => self.set_typing(false),
@@ -131,6 +132,10 @@ impl App {
             Action::Agents => self.choose_agents(),
             Action::Strategy => self.change_strategy(),
             Action::Trust => self.trust(),
+            Action::Reread if self.is_welcoming() => {
+                self.welcome.findings = None;
+                self.call(Call::Findings);
+            }
             Action::Reread => self.propose(None),
             Action::NewTask => self.prompt(Purpose::NewTask, Field::page()),
             Action::Back => self.back(),

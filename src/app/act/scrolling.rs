@@ -33,7 +33,7 @@ impl App {
         if self.scroll_comparison(target, lines) {
             return;
         }
-        if self.scope() == Scope::LIST {
+        if self.scope() == Scope::LIST && !self.is_welcoming() {
             let last = self.listed().len().saturating_sub(1);
             let place = self.list_position().saturating_add_signed(lines).min(last);
             self.cursor = self.listed().get(place).map(|task| task.id);
@@ -61,7 +61,7 @@ impl App {
         if let Some(Layer::Stats { top: first, .. }) = self.layers.last_mut() {
             return *first = top;
         }
-        let Some(open) = &mut self.open else { return };
+        let Some(open) = &mut self.open else { return self.welcome.top = top };
         match target {
             Target::Body(route, Pane::Terminal) if at_end => {
                 open.scrolled.remove(&(route, Pane::Terminal));

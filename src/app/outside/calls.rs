@@ -92,6 +92,9 @@ impl Caller {
                 )
             }
             Call::Stats => Answer::Stats(client.stats().await),
+            Call::Findings => {
+                Answer::Findings(aside(move || project.findings().map(Box::new)).await)
+            }
             Call::KeepTheme(choice) => {
                 Answer::Kept(aside(move || keep_theme(&project.user_file, &choice)).await)
             }

@@ -19,7 +19,7 @@ use super::tty::Tty;
 use super::visits;
 use crate::app::commands::Scope;
 use crate::app::{Answer, App, Effect, Opening, Taste};
-use crate::client::{self, Client, Update, Updates};
+use crate::client::{self, Update, Updates};
 use crate::config::Project;
 use crate::model::{Problem, Timestamp};
 use crate::protocol::screen::Input;
@@ -28,9 +28,6 @@ use crate::workers::process::Launch;
 
 /// At most 30 frames a second, but for those that answer a key.
 const FRAME: Duration = Duration::from_micros(33_334);
-/// A supervisor that takes over is without a socket for less than this.
-const RECONNECT_LIMIT: Duration = Duration::from_secs(2);
-const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
 /// The longest that detaching waits for calls under way.
 const LAST_ORDERS: Duration = Duration::from_millis(500);
 /// Inputs taken in before the supervisor's socket gets a turn, so that its outbox never fills.
@@ -176,7 +173,8 @@ impl Dashboard {
                     if update.is_none() {
                         self.app.connected = false;
                         self.changed(Due::NextFrame);
-                        reconnecting.spawn(reconnect(Arc::clone(&self.caller.project)));
+                        let project = Arc::clone(&self.caller.project);
+                        reconnecting.spawn(async move { client::reconnect(&project).await });
                     }
                     let more = std::iter::from_fn(|| updates.try_recv().ok());
                     self.app.now = now();
@@ -273,17 +271,4 @@ impl Dashboard {
         let _ = timeout(LAST_ORDERS, std::mem::take(&mut self.calls).join_all()).await;
         Ok(())
     }
-}
-
-/// A supervisor that was stopped has removed its socket. After any other end, another is wanted,
-/// even if the keeper has died too.
-async fn reconnect(project: Arc<Project>) -> Result<(Client, Updates)> {
-    let deadline = Instant::now() + RECONNECT_LIMIT;
-    while Instant::now() < deadline {
-        if project.home.socket().exists() {
-            return client::connect(&project).await;
-        }
-        sleep(RECONNECT_PAUSE).await;
-    }
-    bail!(Problem::new("the supervisor has stopped").hint("`photofinish` starts it again"))
 }

@@ -50,13 +50,20 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run, survey:
     let say = |text: String| [line(text, theme.muted)];
     match (diff, reading) {
         _ if pair.is_none() => {
-            canvas.centred(area, &say(format!("{} has handed in no files yet", open.selected)))
+            let [text] = say(format!("{} has handed in no files yet", open.selected));
+            canvas
+                .centred(area, &[words::offer(text, Action::Back, "shows it at work", canvas.app)])
         }
         (Some(Err(problem)), _) => {
             canvas.lines(area, &wrap(&words::problem(problem, theme), area.width.into(), 2))
         }
         (_, Some(reading)) if reading.bands.is_empty() => {
-            canvas.centred(area, &say("Their files are the same".into()))
+            let ([text], against) =
+                (say("Their files are the same".into()), Action::Look(Look::Against));
+            canvas.centred(
+                area,
+                &[words::offer(text, against, "holds it against another", canvas.app)],
+            )
         }
         (_, Some(reading)) => bands(canvas, area, open, &reading),
         _ => canvas.centred(area, &say("…".into())),

@@ -11,6 +11,7 @@ use ratatui_image::protocol::Protocol;
 use super::divide;
 use super::grid::Grid;
 use crate::app::Theme;
+use crate::app::commands::Action;
 use crate::app::compare::{Lineup, Mark, Plates, Stage};
 use crate::app::open::Scene;
 use crate::model::{Area, Problem, Shot, count};
@@ -29,7 +30,8 @@ struct Panel<'a> {
 pub fn draw(canvas: &mut Canvas, rule: Rect, mut area: Rect, grid: &Grid) {
     let (app, theme, Grid { open, run, .. }) = (canvas.app, canvas.theme, grid);
     let Some(scene) = open.shown_scene() else {
-        return canvas.centred(area, &[line("There is no shot yet", theme.muted)]);
+        let text = line("There is no shot yet; they are taken after the gates", theme.muted);
+        return canvas.centred(area, &[words::offer(text, Action::Back, "goes back", app)]);
     };
     let evidence = grid.slots.iter().map(|slot| slot.column.route.current_evidence());
     let measures =

@@ -124,6 +124,19 @@ impl Repo {
         self.patch_with(&["--binary", "--full-index"], from, to)
     }
 
+    /// Each file of a patch, with its added and removed lines unless it is binary.
+    pub fn patched_files(&self, patch: &[u8]) -> Result<Vec<(PathBuf, Option<[usize; 2]>)>> {
+        let list = ["apply", "--numstat", "-z", "--allow-empty"];
+        let output = self.store().git(list).input(patch).bytes()?;
+        let file = |field: &[u8]| {
+            let mut parts = field.splitn(3, |byte| *byte == b'\t');
+            let mut number = || str::from_utf8(parts.next()?).ok()?.parse().ok();
+            let lines = number().zip(number());
+            Some((path_from(parts.next()?), lines.map(Into::into)))
+        };
+        Ok(fields(&output).filter_map(file).collect())
+    }
+
     /// A patch for reading, in which binary files are only named.
     pub fn readable_patch(&self, from: &CommitId, to: &CommitId) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.patch_with(&[], from, to)?).into_owned())

@@ -43,6 +43,22 @@ impl Repo {
         Ok(seeds)
     }
 
+    /// The ignored files that look like a machine's own settings, such as `.env`.
+    pub fn local_settings(&self) -> Result<Vec<PathBuf>> {
+        let is_local = |name: &str| {
+            name.split('.').skip(1).any(|part| matches!(part, "env" | "local" | "npmrc" | "vars"))
+                || name == "local_settings.py"
+        };
+        let mut paths = ignored(&self.place(self.checkout()))?;
+        // Hidden folders hold the settings of editors and agents, which no build reads.
+        paths.retain(|path| {
+            path.file_name().is_some_and(|name| is_local(&name.to_string_lossy()))
+                && !path.parent().is_some_and(|dir| dir.to_string_lossy().starts_with('.'))
+                && self.checkout().join(path).is_file()
+        });
+        Ok(paths)
+    }
+
     fn seed_patterns(&self, copy: &[String]) -> Result<Gitignore> {
         let mut builder = GitignoreBuilder::new(self.checkout());
         let file = self.checkout().join(".worktreeinclude");
