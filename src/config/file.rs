@@ -31,26 +31,43 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 #[serde(default, deny_unknown_fields)]
 #[schemars(title = "photofinish")]
 pub struct Content {
+    /// How the leader is chosen.
     pub strategy: Option<Strategy>,
+    /// Agents of your own, and changes to the built-in ones, by name.
     #[schemars(with = "BTreeMap<String, AgentEntry>")]
     pub agents: BTreeMap<String, Spanned<AgentEntry>>,
+    /// Who builds.
     pub roles: Roles,
+    /// How much machinery each kind of task gets, by name.
     pub profiles: BTreeMap<String, Profile>,
+    /// The steps of a pipeline.
     pub stages: Option<Vec<StageEntry>>,
+    /// Who does the parts of a plan.
     pub complexity: ComplexityEntry,
+    /// Who judges each snapshot, in order. Default: an installed agent of another vendor.
     pub critics: Option<Vec<CriticEntry>>,
+    /// How each checkout is prepared.
     pub worktree: WorktreeEntry,
+    /// The commands that must exit with 0. Default: those found in the project's files.
     #[schemars(with = "Option<Vec<GateEntry>>")]
     pub gates: Option<Vec<Spanned<GateEntry>>>,
+    /// What counts as a test, and what is asked of new ones.
     pub tests: TestsEntry,
+    /// What a route may not do.
     pub guards: GuardsEntry,
+    /// Templates for the prompts, and files to include in them.
     pub prompt: PromptEntry,
+    /// What a critic scores screenshots on.
     pub rubric: RubricEntry,
+    /// How you are told that something needs you.
     pub alerts: AlertsEntry,
+    /// What is photographed. Default: the dev server that is found, as advice only.
     #[schemars(with = "Option<ShotsEntry>")]
     pub shots: Option<Spanned<ShotsEntry>>,
+    /// How many rounds a route gets, and with whom.
     #[serde(rename = "loop")]
     pub fix_loop: LoopEntry,
+    /// Limits on how much runs at once, for how long and at what cost.
     pub limits: LimitsEntry,
     /// The dashboard's colours. Only in your own settings.
     #[schemars(with = "Option<ThemeChoice>")]
@@ -63,14 +80,18 @@ pub struct Content {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorktreeEntry {
+    /// Ignored paths to copy from your checkout, in gitignore syntax.
     pub copy: Option<Vec<String>>,
+    /// Installs dependencies. Default: found from the lockfile. Empty: none.
     pub setup: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AlertsEntry {
+    /// Runs with `PHOTOFINISH_MESSAGE` set, whether or not a dashboard is open.
     pub command: Option<String>,
+    /// True: the dashboard rings no bell.
     pub silent: Option<bool>,
 }
 

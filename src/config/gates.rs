@@ -17,18 +17,24 @@ const GATE_TIMEOUT: Duration = Duration::from_mins(10);
 #[serde(deny_unknown_fields)]
 pub struct GateEntry {
     pub name: String,
+    /// A shell command, run at the top of a checkout of the snapshot.
     pub run: String,
+    /// Default: 10m.
     #[schemars(with = "Option<String>")]
     pub timeout: Option<Serde<Duration>>,
+    /// False: it is shown, and fails no route.
     pub required: Option<bool>,
+    /// The JUnit reports that it writes, as a pattern. Default: its output is read.
     pub junit: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestsEntry {
+    /// Files that count as tests besides the usual names, in gitignore syntax.
     #[schemars(with = "Option<Vec<String>>")]
     pub paths: Option<Vec<Spanned<String>>>,
+    /// True: a route needs a test that fails on the base.
     pub red_before_green: Option<bool>,
 }
 

@@ -19,8 +19,10 @@ const MAX_FILE_MIB: u32 = 5;
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GuardsEntry {
+    /// Paths whose change flags a route, in gitignore syntax.
     #[schemars(with = "Option<Vec<String>>")]
     protected: Option<Spanned<Vec<String>>>,
+    /// A larger file is objected to. Default: 5.
     max_file_mib: Option<NonZeroU32>,
 }
 

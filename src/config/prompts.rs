@@ -20,10 +20,13 @@ const MAX_BYTES: usize = 200_000;
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PromptEntry {
+    /// A file with the template for builders.
     #[schemars(with = "Option<String>")]
     builder: Option<Spanned<String>>,
+    /// A file with the template for critics.
     #[schemars(with = "Option<String>")]
     critic: Option<Spanned<String>>,
+    /// Files, or folders of Markdown, to add to every prompt.
     #[schemars(with = "Option<Vec<String>>")]
     include: Option<Vec<Spanned<String>>>,
 }

@@ -26,6 +26,7 @@ const STALL: Duration = Duration::from_mins(10);
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Roles {
+    /// One route each, as NAME or NAME:MODEL. Default: up to three agents on `PATH`.
     #[schemars(with = "Option<Vec<String>>")]
     pub builders: Option<Vec<Spanned<String>>>,
     /// Takes over from a builder that cannot work.
@@ -51,7 +52,9 @@ pub struct CriticEntry {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LoopEntry {
+    /// For the first agent, its first attempt included. Default: 3.
     pub rounds: Option<NonZeroU32>,
+    /// Who goes on after that. Default: two rounds afresh, on a stronger model.
     pub escalate: Option<Vec<RungEntry>>,
 }
 
@@ -66,11 +69,16 @@ pub struct RungEntry {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LimitsEntry {
+    /// Routes under way at once; more are queued. Default: 16.
     pub agents: Option<NonZeroUsize>,
+    /// Checks at once. Default: half the cores, at least 2.
     pub checks: Option<NonZeroUsize>,
+    /// Of work for each route, such as 30m.
     #[schemars(with = "Option<String>")]
     pub time: Option<Serde<Duration>>,
+    /// For the task, in US dollars.
     pub cost: Option<Dollars>,
+    /// A route that changes no file for this long is shown as stalled. Default: 10m.
     #[schemars(with = "Option<String>")]
     pub stall: Option<Serde<Duration>>,
 }

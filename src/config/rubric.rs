@@ -13,8 +13,10 @@ const MAX_CRITERIA: usize = 50;
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RubricEntry {
+    /// Each is scored for each screenshot.
     #[schemars(with = "Option<Vec<String>>")]
     criteria: Option<Spanned<Vec<String>>>,
+    /// The fewest points that pass.
     #[schemars(with = "Option<u32>")]
     minimum: Option<Spanned<u32>>,
 }

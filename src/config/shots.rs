@@ -21,17 +21,26 @@ const VIEWPORTS: [Viewport; 2] =
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShotsEntry {
+    /// A dev server, which must listen on `$PORT`. Empty: no screenshots.
     pub serve: Option<String>,
+    /// Or a folder of static files.
     pub dir: Option<String>,
+    /// Or a command that writes PNGs into `$PHOTOFINISH_SHOTS_DIR`.
     pub run: Option<String>,
+    /// Paths that begin with a slash. Default: the front page.
     pub pages: Option<Vec<String>>,
+    /// Default: 1600x1000 and 390x844.
     pub viewports: Option<Vec<Viewport>>,
     pub schemes: Option<Vec<ColourScheme>>,
+    /// False: only what the viewport shows.
     pub full_page: Option<bool>,
+    /// Pages with steps to take, or requests to answer in the server's place.
     #[serde(default)]
     pub states: Vec<StateEntry>,
+    /// For the server to listen, or for `run` to finish. Default: 2m.
     #[schemars(with = "Option<String>")]
     pub timeout: Option<Serde<Duration>>,
+    /// False: they are shown, and fail no route.
     pub required: Option<bool>,
 }
 

@@ -28,8 +28,8 @@ fn the_manual_s_example_moves_keys_and_the_hints_follow() {
     rig.app.keys = keymap(example);
     assert_eq!(rig.press("xX").orders(), []);
     rig.find("K kill");
-    assert_eq!(rig.press("K").orders(), [Order::Kill(id(0))]);
-    assert_eq!(rig.press(":close_task\r").orders(), [Order::Close]);
+    assert_eq!(rig.press("K").orders(), [Order::Kill(id(0), None)]);
+    assert_eq!(rig.press(":close_task\r").orders(), [Order::Close(None)]);
     rig.press("?").find("P Ctrl+L");
 
     rig.press("\x1b3\r\x11").find("F12 leave");
@@ -42,7 +42,7 @@ fn a_command_without_a_key_is_offered_by_its_name() {
     let mut rig = Rig::on(SMALL, &Story::started(plan(&["claude", "codex"]), 1));
     rig.app.keys = keymap("[keys]\nwaive = []\nroute = ['a', 's']");
     rig.press("s").find(":waive makes it advisory");
-    assert_eq!(rig.press("x").orders(), [Order::Kill(id(1))]);
+    assert_eq!(rig.press("x").orders(), [Order::Kill(id(1), None)]);
     assert!(matches!(rig.press(":waive\r").orders()[..], [Order::Waive(_)]));
 }
 
