@@ -40,8 +40,8 @@ fn the_manual_s_example_moves_keys_and_the_hints_follow() {
 #[test]
 fn a_command_without_a_key_is_offered_by_its_name() {
     let mut rig = Rig::on(SMALL, &Story::started(plan(&["claude", "codex"]), 1));
-    rig.app.keys = keymap("[keys]\nwaive = []\nroute = ['a', 's']");
-    rig.press("s").find(":waive makes it advisory");
+    rig.app.keys = keymap("[keys]\nwaive = []\nroute = ['8', '9']");
+    rig.press("9").find(":waive makes it advisory");
     assert_eq!(rig.press("x").orders(), [Order::Kill(id(1), None)]);
     assert!(matches!(rig.press(":waive\r").orders()[..], [Order::Waive(_)]));
 }
