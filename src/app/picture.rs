@@ -15,7 +15,7 @@ use ratatui_image::protocol::iterm2::Iterm2;
 use ratatui_image::protocol::kitty::Kitty;
 use ratatui_image::protocol::sixel::Sixel;
 
-use super::theme::rgb;
+use super::theme::{brightness, rgb};
 use crate::model::Area;
 
 /// A page's text is as large as the terminal's when a line of cells shows this many of its pixels.
@@ -26,6 +26,8 @@ const SMALLEST_READABLE: f64 = 0.7;
 const CONTEXT: f64 = 260.0;
 /// Page pixels kept around the content when empty margins are cut.
 const MARGIN: u32 = 16;
+/// A mark brighter than this would be lost on a white page, so it is dashed with black.
+const PALE: u32 = 210;
 /// Kitty keeps a picture until its id is used again, so ids go round.
 const KITTY_IDS: u32 = 1024;
 
@@ -160,6 +162,7 @@ pub(super) fn mark(
     graphics: Graphics,
     colour: Color,
 ) {
+    let is_pale = brightness(rgb(colour)) > PALE;
     let thickness = i64::from(graphics.cell.1 / 8).max(1);
     let span = |from: i32, length: u32, corner: f64, margin: i64| {
         let start = (f64::from(from) - corner) * scale;
@@ -172,7 +175,12 @@ pub(super) fn mark(
     for y in outer.1.start.max(0)..outer.1.end.min(image.height().into()) {
         for x in outer.0.start.max(0)..outer.0.end.min(image.width().into()) {
             if !inner.0.contains(&x) || !inner.1.contains(&y) {
-                image.put_pixel(x as u32, y as u32, Rgb(rgb(colour)));
+                let is_dash = is_pale && (x + y) / (3 * thickness) % 2 == 0;
+                image.put_pixel(
+                    x as u32,
+                    y as u32,
+                    Rgb(if is_dash { [0; 3] } else { rgb(colour) }),
+                );
             }
         }
     }

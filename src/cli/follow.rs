@@ -1,9 +1,10 @@
 //! Follows a task to its rest, across restarts of the supervisor.
 
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::output::{note, say};
 use super::shared::connect_for;
@@ -13,6 +14,9 @@ use crate::model::{Entry, RouteState, Task, TaskId, one_line};
 use crate::protocol::{Interest, Notice};
 
 const MAX_LINE_CHARS: usize = 200;
+/// The ledger has whole ids, and a person needs only their start.
+static COMMIT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b([0-9a-f]{7})[0-9a-f]{33}\b").expect("it is a pattern"));
 
 pub struct Follower<'a> {
     project: &'a Project,
@@ -49,6 +53,15 @@ impl<'a> Follower<'a> {
         while let Some(update) = updates.recv().await {
             let Update::Task(task) = update else { continue };
             if let Some(printed) = &mut self.printed {
+                // It can take minutes, in which there is nothing else to print.
+                if let (0, Some(setup)) =
+                    (*printed, task.run().and_then(|run| run.plan.setup.as_ref()))
+                {
+                    note(format!(
+                        "each checkout is first set up with `{}`",
+                        one_line(setup, MAX_LINE_CHARS)
+                    ));
+                }
                 for entry in client.ledger(self.id, *printed).await? {
                     say(progress(&entry, &task))?;
                     *printed += 1;
@@ -65,7 +78,7 @@ impl<'a> Follower<'a> {
 fn progress(entry: &Entry, task: &Task) -> String {
     let seconds = entry.at.since(task.run().map_or(task.added, |run| run.started)).as_secs();
     let subject = entry.route.map_or(task.id.to_string(), |route| route.to_string());
-    let detail = one_line(&entry.detail, MAX_LINE_CHARS);
+    let detail = one_line(&COMMIT.replace_all(&entry.detail, "$1"), MAX_LINE_CHARS);
     let line =
         format!("{:>3}:{:02} {subject:<4} {:<9} {detail}", seconds / 60, seconds % 60, entry.kind);
     line.trim_end().into()

@@ -144,7 +144,8 @@ fn details(run: &Run, route: &Route) -> Vec<String> {
     }
     for (shot, finding) in evidence.measures.findings() {
         let kind = finding.kind.word();
-        lines.push(format!("{} at {}: {kind}: {}", shot.page, shot.viewport, finding.detail));
+        let age = if run.baseline.has_finding(shot, finding) { ", on the base too" } else { "" };
+        lines.push(format!("{} at {}: {kind}{age}: {}", shot.page, shot.viewport, finding.detail));
     }
     lines.extend(
         evidence.measures.camera_fault.iter().map(|fault| format!("camera: {}", fault.text())),

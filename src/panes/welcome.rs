@@ -11,13 +11,13 @@ use super::text::{Text, labelled, line, span, wrap};
 use super::words;
 use crate::app::commands::Action;
 use crate::app::{App, Theme};
-use crate::config::Findings;
+use crate::config::{Findings, REPOSITORY_FILE};
 use crate::model::{Lane, Problem, ShotSource, Shots};
 
 const MAX_WIDTH: u16 = 96;
 const LABEL_WIDTH: usize = 10;
 const MAX_PATHS: usize = 6;
-const PITCH: &str = "Say what should change. Several agents try it at once, and you pick the winner on the evidence.";
+const PITCH: &str = "Several agents try your task at once, and you pick the winner on evidence.";
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let (app, theme) = (canvas.app, canvas.theme);
@@ -49,7 +49,7 @@ fn next_step(app: &App) -> Text {
         Some(Ok(found)) if found.lanes.is_err() => {
             (Action::Reread, "looks again", "`photofinish demo` needs no agent, key or network")
         }
-        Some(Ok(found)) if found.files.is_empty() => {
+        Some(Ok(found)) if !found.files.iter().any(|file| file.ends_with(REPOSITORY_FILE)) => {
             (Action::Open, "writes a task", "`photofinish init` saves this as a file to edit")
         }
         _ => (Action::Open, "writes a task", "nothing runs until you approve it"),

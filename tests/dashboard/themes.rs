@@ -1,11 +1,13 @@
 //! Themes: their contrast, how one is chosen and kept, and terminals with fewer colours.
 
+use photofinish::app::picture::Graphics;
 use photofinish::app::theme::{Depth, Wardrobe, rgb};
 use photofinish::app::{Taste, Theme};
 use photofinish::config::Preferences;
 use photofinish::model::Problem;
 use photofinish::protocol::screen::{Colour, DefaultColours, Input};
 use ratatui::style::{Color, Modifier};
+use ratatui_image::picker::ProtocolType;
 
 use crate::rig::Rig;
 use crate::screens::{LARGE, SMALL};
@@ -129,6 +131,16 @@ fn worn(s: &Scratch, settings: &str, files: &[(&str, &str)]) -> Result<Theme, Pr
     let project = s.project();
     let env = project.env.with("COLORTERM", "truecolor");
     Ok(Taste::read(&project.user_file, &env)?.themes.worn().clone())
+}
+
+#[test]
+fn a_kitty_picture_keeps_the_colour_that_names_it() {
+    let mut rig = Rig::on(LARGE, &Story::decided());
+    rig.app.graphics = Graphics { protocol: ProtocolType::Kitty, cell: (4, 8) };
+    rig.app.themes = Wardrobe::new(&Preferences::default(), Depth::None).unwrap();
+    rig.settle();
+    let cell = rig.cells.content.iter().find(|cell| cell.symbol().contains('\u{10EEEE}'));
+    assert!(matches!(cell.unwrap().fg, Color::Rgb(..)));
 }
 
 #[test]

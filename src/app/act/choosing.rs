@@ -76,7 +76,7 @@ impl App {
             Offer::Command(command) => self.act(command.action),
             Offer::Theme { name, .. } => match self.dress(|themes| themes.choose(&name)) {
                 Ok(choice) => {
-                    self.note(format!("The theme is {name}, from now on"));
+                    self.note(format!("The theme is now {name}"));
                     self.call(Call::KeepTheme(choice));
                 }
                 Err(problem) => self.complain(problem),

@@ -13,7 +13,10 @@ use crate::workers::process::Env;
 /// Their names reach over SSH, where `COLORTERM` does not. tmux converts colours by itself.
 const TRUE_COLOUR_TERMS: [&str; 7] =
     ["direct", "kitty", "ghostty", "alacritty", "wezterm", "foot", "tmux"];
-const SHADES: [&str; 5] = [" ", "░", "▒", "▓", "█"];
+/// From dark to light, as ink on paper, since most pages are white.
+const SHADES: [&str; 5] = ["█", "▓", "▒", "░", " "];
+/// A cell of a kitty picture, whose colour is no colour but the picture's id.
+const KITTY_PLACEHOLDER: char = '\u{10EEEE}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
@@ -62,7 +65,9 @@ impl Depth {
             return;
         }
         let (mut known, mut last) = (HashMap::new(), None);
-        for cell in &mut buffer.content {
+        for cell in
+            buffer.content.iter_mut().filter(|cell| !cell.symbol().contains(KITTY_PLACEHOLDER))
+        {
             let own = (cell.fg, cell.bg);
             // Two pixels of a picture, which is nothing without its colours.
             if self == Self::None

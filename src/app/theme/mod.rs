@@ -77,7 +77,7 @@ pub fn rgb(colour: Color) -> [u8; 3] {
 }
 
 /// From 0 to 255, as the eye weighs it.
-fn brightness([red, green, blue]: [u8; 3]) -> u32 {
+pub(super) fn brightness([red, green, blue]: [u8; 3]) -> u32 {
     (299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue)) / 1000
 }
 
