@@ -43,7 +43,6 @@ impl Project {
         let copied = self.repo.seeds(copy.as_deref().unwrap_or_default())?;
         let mut left_out = self.repo.local_settings()?;
         left_out.retain(|file| !copied.iter().any(|seed| file.starts_with(seed)));
-        let setup = settings.value(|content| content.worktree.setup.clone());
         Ok(Findings {
             files: settings.0.iter().map(|file| file.path.clone()).collect(),
             is_trusted: untrusted.is_none(),
@@ -51,11 +50,11 @@ impl Project {
             stated: Stated {
                 builders: settings.find(|content| content.roles.builders.as_ref()).is_some(),
                 copy: copy.is_some(),
-                setup: setup.is_some(),
+                setup: settings.find(|content| content.worktree.setup.as_ref()).is_some(),
                 gates: settings.gates()?.is_some(),
                 shots: settings.find(|content| content.shots.as_ref()).is_some(),
             },
-            setup: Some(setup.unwrap_or(found.setup.join(" && "))).filter(|s| !s.trim().is_empty()),
+            setup: settings.setup_or(&found.setup),
             gates: settings.gates()?.unwrap_or(found.gates),
             shots: settings.shots_or(found.shots)?,
             copied,

@@ -63,7 +63,6 @@ impl Project {
 
         let start = self.repo.start(choices.base.as_deref())?;
         let found = self.detect(&start.commit)?;
-        let setup = settings.value(|content| content.worktree.setup.clone());
         let mut plan = Plan {
             spec: spec.digest(),
             mandate: None,
@@ -78,7 +77,7 @@ impl Project {
             lanes,
             course,
             copy: settings.value(|content| content.worktree.copy.clone()).unwrap_or_default(),
-            setup: Some(setup.unwrap_or(found.setup.join(" && "))).filter(|s| !s.trim().is_empty()),
+            setup: settings.setup_or(&found.setup),
             gates: settings.gates()?.unwrap_or(found.gates),
             tests: settings.tests()?,
             guards: settings.guards()?,

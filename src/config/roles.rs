@@ -174,7 +174,7 @@ fn builders(settings: &Settings, role: &Role, chosen: &[String]) -> Result<Vec<A
     };
     match builders? {
         none if none.is_empty() => {
-            Err(Problem::usage("no agent is named to build this").hint(format!(
+            Err(Problem::usage("no agent is installed or named to build with").hint(format!(
                 "install one of {}; or pass --agents, or list `builders` under [roles]",
                 built_in_names().join(", ")
             )))

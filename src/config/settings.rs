@@ -15,4 +15,10 @@ impl Settings {
     pub fn value<'a, T>(&'a self, get: impl Fn(&'a Content) -> Option<T>) -> Option<T> {
         self.find(get).map(|(_, value)| value)
     }
+
+    /// An empty command in a file means that there is none.
+    pub fn setup_or(&self, found: &[String]) -> Option<String> {
+        let stated = self.value(|content| content.worktree.setup.clone());
+        Some(stated.unwrap_or(found.join(" && "))).filter(|setup| !setup.trim().is_empty())
+    }
 }

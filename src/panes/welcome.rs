@@ -52,7 +52,7 @@ fn next_step(app: &App) -> Text {
         Some(Ok(found)) if !found.files.iter().any(|file| file.ends_with(REPOSITORY_FILE)) => {
             (Action::Open, "writes a task", "`photofinish init` saves this as a file to edit")
         }
-        _ => (Action::Open, "writes a task", "nothing runs until you approve it"),
+        _ => (Action::Open, "writes a task", "nothing is built until you approve it"),
     };
     let key = Line::from(words::hint(&app.keys.hint(action), what, theme).to_vec());
     words::joined([key, line(otherwise, theme.muted)], " · ", theme)

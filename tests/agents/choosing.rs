@@ -72,7 +72,7 @@ fn doctor_works_anywhere_and_fails_when_something_needed_is_wrong() {
     let says = |ran: Ran, code, text: &str| {
         assert!(ran.code == code && ran.out.contains(text), "{text}: {ran:#?}");
     };
-    says(doctor("home"), 1, "no agent is named to build");
+    says(doctor("home"), 1, "no agent is installed or named");
     install(&s, "codex", "echo codex-cli 1.2.3");
     says(doctor("home"), 0, "codex-cli 1.2.3");
 
