@@ -115,7 +115,7 @@ fn a_terminal_gets_no_colour_that_it_lacks_and_still_sees_what_is_selected() {
         rig.find("gaudy");
         let changed = rig.find("normal;");
         assert!(rig.cells[changed].modifier.contains(Modifier::UNDERLINED));
-        assert_eq!(rig.text().contains("████"), depth == Depth::None);
+        assert_eq!(rig.text().contains(['█', '▓', '▒']), depth == Depth::None);
         for keys in ["", "?", "\x1bc", "\t", ":"] {
             rig.press(keys);
             assert!(rig.cells.content.iter().all(|it| is_had(it.fg) && is_had(it.bg)), "{depth:?}");
