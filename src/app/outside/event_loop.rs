@@ -28,6 +28,8 @@ use crate::workers::process::Launch;
 
 /// At most 30 frames a second, but for those that answer a key.
 const FRAME: Duration = Duration::from_micros(33_334);
+/// On a busy machine, the signal that ended an editor can be noticed this long after that end.
+const LATE_SIGNAL: Duration = Duration::from_secs(2);
 /// The longest that detaching waits for calls under way.
 const LAST_ORDERS: Duration = Duration::from_millis(500);
 /// Inputs taken in before the supervisor's socket gets a turn, so that its outbox never fills.
@@ -123,6 +125,7 @@ impl Dashboard {
         let mut tty = Tty::take(&questions).context("cannot set up the terminal")?;
         let mut keys = Keyboard::listen()?;
         let mut reconnecting = JoinSet::new();
+        let mut heeded_from = Instant::now();
         let mut next_frame = Instant::now() + background::PATIENCE;
         self.changed(Due::NextFrame);
         loop {
@@ -148,6 +151,7 @@ impl Dashboard {
                         // A Ctrl+C that was typed meanwhile was meant for that program.
                         interrupted = signal(SignalKind::interrupt())?;
                         quit = signal(SignalKind::quit())?;
+                        heeded_from = Instant::now() + LATE_SIGNAL;
                         (tty, keys) = (Tty::take("")?, Keyboard::listen()?);
                         self.app.returned(result.map_err(Problem::from));
                         self.changed(Due::Now);
@@ -197,9 +201,9 @@ impl Dashboard {
                 () = sleep_until(next_frame), if self.due.is_some() => {}
                 () = sleep(tick.unwrap_or_default()), if tick.is_some() => self.patch = Some(Patch::ClockToo),
                 _ = terminated.recv() => return Ok(()),
-                _ = interrupted.recv() => return Ok(()),
+                _ = interrupted.recv() => if Instant::now() >= heeded_from { return Ok(()) },
                 _ = hung_up.recv() => return Ok(()),
-                _ = quit.recv() => return Ok(()),
+                _ = quit.recv() => if Instant::now() >= heeded_from { return Ok(()) },
             }
         }
     }
