@@ -10,6 +10,7 @@ crate::for_each_cli!(
     prompts_of_500_kb_arrive_whole,
     the_conversation_outlives_its_process,
     a_crash_of_the_supervisor_neither_loses_nor_repeats_a_prompt,
+    after_a_reboot_the_turn_goes_on_in_its_conversation,
     a_new_rung_starts_a_clean_conversation,
 );
 
@@ -92,6 +93,27 @@ fn a_crash_of_the_supervisor_neither_loses_nor_repeats_a_prompt(rig: Rig) {
     assert_eq!(rig.ends("ready", 2)["diff"]["files"], 3);
     let last = rig.model.heard("Add a third").unwrap();
     assert_eq!((last.count(TASK), last.count("Add a third")), (1, 1));
+}
+
+fn after_a_reboot_the_turn_goes_on_in_its_conversation(rig: Rig) {
+    rig.model.on(TASK, [Write("one.txt"), Write("two.txt")]);
+    rig.model.on("Add a third", [Write("three.txt")]);
+    rig.build();
+    rig.ends("ready", 1);
+    rig.model.pause(true);
+    rig.ok(&["send", "1a", "Add a third"]);
+    until("the turn is under way", || rig.model.heard("Add a third"));
+    rig.kill_everything();
+    rig.leaves_no_process();
+    rig.model.pause(false);
+
+    assert_eq!(rig.until_state("1a", "killed")["diff"]["files"], 2);
+    let before = rig.model.requests().len();
+    rig.ok(&["restore", "1a"]);
+    assert_eq!(rig.wait("1"), 0);
+    let requests = rig.model.requests();
+    let resumed = requests[before..].iter().find(|request| request.count("Add a third") > 0);
+    assert!(resumed.unwrap().results.len() >= 2, "it remembers the files that it wrote");
 }
 
 fn a_new_rung_starts_a_clean_conversation(rig: Rig) {

@@ -14,6 +14,7 @@ mod gates;
 mod grafts;
 mod guards;
 mod importing;
+mod isolation;
 mod killing;
 mod landing;
 mod log;

@@ -106,3 +106,17 @@ fn a_panic_stays_in_its_pane_and_any_other_gives_the_terminal_back() {
     window.press("j").sees("tripped in a key").is_given_back();
     assert!(!window.exits() && is_alive(&s.until_file("pids")));
 }
+
+#[test]
+fn no_gate_or_filter_can_reach_the_persons_terminal_or_wait_for_input() {
+    let s = Scratch::new();
+    let probe = "! (echo INTRUDER > /dev/tty) && cat";
+    let settings = format!("[[gates]]\nname = 'deaf'\nrun = '{probe}'");
+    s.configure(&settings, &[("a", "echo 42 > answer.txt")]);
+    s.write(".git/info/attributes", "answer.txt filter=probe\n");
+    s.git(&["config", "filter.probe.smudge", &format!("echo > $SCRATCH/filtered; {probe}")]);
+    s.git(&["config", "filter.probe.clean", "cat"]);
+    s.git(&["config", "filter.probe.required", "true"]);
+    Window::open(&s, SMALL, &["run", "Go", "--agents", "a"]).sees("READY");
+    s.until_file("filtered");
+}

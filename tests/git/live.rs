@@ -166,14 +166,14 @@ fn routes_share_one_watcher_skip_ignored_folders_and_leave_no_watch() {
     let (repo, one) = f.route();
     let other = f.plan("1b", &[]);
     repo.create_worktree(&other).unwrap();
-    f.agent(&one, "mkdir -p node_modules/p");
+    f.agent(&one, "mkdir -p node_modules/p ~/outside; ln -s ~/outside link.log");
     let (mut first, second) = (Live::of(&repo, &one), Live::of(&repo, &other));
     f.agent(&one, "mkdir -p new/node_modules; echo x > new/f");
     first.shows("new/f +1 -0");
 
     assert_eq!(watchers(one.path.join("new")).len(), 1);
     assert_eq!(watchers(one.path.join("new")), watchers(other.path.join("src")));
-    for ignored in ["node_modules", "node_modules/p", "new/node_modules"] {
+    for ignored in ["link.log", "node_modules", "node_modules/p", "new/node_modules"] {
         assert!(watchers(one.path.join(ignored)).is_empty(), "{ignored} is watched");
     }
     drop(second);
