@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, Drawn};
+use super::fuse::fused;
 use super::route::Subject;
 use super::{background, chrome, terminal};
 use crate::app::App;
@@ -13,6 +14,11 @@ use crate::app::open::Pane;
 /// with `clock`, the time has changed since. Returns a buffer for each row that is drawn anew, or
 /// `None` if only a whole frame will do.
 pub fn patch(app: &App, drawn: &mut Drawn, clock: bool) -> Option<Vec<Buffer>> {
+    // A whole frame confines a panic to its pane.
+    fused(|| changed_rows(app, drawn, clock)).ok().flatten()
+}
+
+fn changed_rows(app: &App, drawn: &mut Drawn, clock: bool) -> Option<Vec<Buffer>> {
     let (open, theme) = (app.open.as_ref()?, app.theme());
     let run = open.run()?;
     let is_marked = !app.layers.is_empty() || app.search.is_some() || open.selection.is_some();

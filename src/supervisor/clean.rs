@@ -12,7 +12,7 @@ use tokio::task::spawn_blocking;
 use super::hub::Hub;
 use crate::config::Home;
 use crate::model::{Cleaning, Disk, Order, Problem, Share, Task, TaskDisk, TaskId, TaskState};
-use crate::workers::git::files;
+use crate::workers::git::{Spares, files};
 
 /// A task's files, by what they are for.
 #[derive(Default)]
@@ -123,14 +123,8 @@ fn is_referred_to(hub: &Hub, folder: &Path) -> bool {
 /// The checkouts that all tasks share. They stay while any check runs.
 async fn checkouts(hub: &Hub, is_asked: bool, dry_run: bool) -> Result<Share> {
     let list = || -> Vec<_> {
-        let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten();
-        // While a worktree lives, its folder among the spares holds only a note.
-        let is_spare = |entry: &fs::DirEntry| {
-            let route = entry.file_name().to_string_lossy().parse();
-            !route.is_ok_and(|route| hub.home.worktree(route).exists())
-        };
-        let spares = entries(hub.home.spares()).filter(is_spare);
-        entries(hub.home.proving("")).chain(spares).map(|entry| entry.path()).collect()
+        let proving = fs::read_dir(hub.home.proving("")).into_iter().flatten().flatten();
+        proving.map(|entry| entry.path()).chain(Spares(hub.home.spares()).shelved()).collect()
     };
     let used = size(list()).await?;
     let _pause = hub.roster.pause().await;

@@ -174,6 +174,8 @@ pub fn is_disk_full(error: &anyhow::Error) -> bool {
 
 /// Adds what to do about it.
 fn explain(error: anyhow::Error, doing: &str) -> anyhow::Error {
+    // Without its source, which says the same again.
+    let error = error.downcast::<rusqlite::Error>().map_or_else(|other| other, anyhow::Error::msg);
     let code = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
     let is_garbled = error.is::<serde_json::Error>() || error.is::<rusqlite::types::FromSqlError>();
     if is_disk_full(&error) {

@@ -21,7 +21,7 @@ fn it_frees_finished_tasks_and_leaves_open_ones_and_all_saved_work() {
     let s = scratch(GATE, &[secretive, RIGHT, ENDLESS]);
     s.write(".gitignore", "*.local\n");
     s.commit("Ignore");
-    s.start("secretive,right", &[]);
+    s.start("secretive,right,right", &[]);
     s.wait("1");
     s.ok(&["pick", "1b", "--branch", "winner"]);
     s.ok(&["restore", "1a"]);
@@ -47,7 +47,7 @@ fn it_frees_finished_tasks_and_leaves_open_ones_and_all_saved_work() {
     assert!(done["checkouts"]["freed"] != 0 && done["tasks"][1]["worktrees"]["used"] != 0);
     let left = listing(&s);
     assert!(!left.contains("proving/") && !left.contains("records/1a") && !leftover.exists());
-    assert!(before.contains("spares/1b/files/") && !left.contains("spares/1"));
+    assert!(before.contains("/ready") && !left.contains("/ready"));
     assert_eq!(s.git(&["worktree", "list"]).lines().count(), 3);
     // Task 2 shows the results that task 1 took on their base.
     assert!(left.contains("records/1-base/") && read(log.as_ref()).contains("is 42"));

@@ -17,7 +17,8 @@ const CYCLE: Duration = Duration::from_secs(12);
 /// The allocator keeps some of what is freed.
 const MEMORY_SLACK_PERCENT: usize = 5;
 
-const AGENT: &str = r#"n=0; while :; do
+/// It begins with enough output to have a history, which takes a descriptor.
+const AGENT: &str = r#"seq 1000; n=0; while :; do
     n=$((n + 1)); printf '\033[32mstep %s\033[m of a long piece of work\n' $n $n $n $n $n
     [ $((n % 8)) != 1 ] || echo $n >> work-$PHOTOFINISH_ROUTE.txt
     [ ! -e $SCRATCH/finish-$PHOTOFINISH_ROUTE ] || exit

@@ -150,8 +150,9 @@ fn routes_outlive_the_checkout_that_started_them() {
 }
 
 #[test]
-fn a_lock_on_all_refs_that_a_killed_git_left_long_ago_stops_no_removal() {
+fn locks_that_a_killed_git_left_long_ago_stop_no_start_and_no_removal() {
     let f = Fixture::new();
+    f.user("cd .git/refs/heads; mkdir photofinish; touch -t 202001010000 photofinish/1a.lock");
     let (repo, worktree) = f.route();
     f.user("git pack-refs --all; touch -t 202001010000 .git/packed-refs.lock .git/packed-refs.new");
     repo.remove_worktree(&worktree).unwrap();

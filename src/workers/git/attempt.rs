@@ -95,11 +95,11 @@ impl Repo {
         attempt.end().and(changed)
     }
 
-    /// Whether it removed a lock on all refs. Even `git commit` takes one, so an agent that is
-    /// killed can leave it, and nobody could then delete a branch.
-    pub(super) fn clear_abandoned_locks(&self) -> Result<bool> {
-        let locks = SHARED_LOCKS.map(|lock| self.common_dir().join(lock));
-        let dates = locks.each_ref().map(|lock| date(lock));
+    /// Whether a lock stood in the way of changing a route's branch. Even `git commit` locks all
+    /// refs, so an agent that is killed can leave such a lock, and nobody could then delete a branch.
+    pub(super) fn clear_abandoned_locks(&self, branch: &str) -> Result<bool> {
+        let locks = self.ref_locks(branch);
+        let dates = Vec::from_iter(locks.iter().map(|lock| date(lock)));
         let Some(newest) = dates.iter().flatten().max() else { return Ok(false) };
         let age = newest.elapsed().unwrap_or_default();
         remove_if_unchanged(locks.iter().zip(dates), ABANDONED_AFTER.saturating_sub(age))?;

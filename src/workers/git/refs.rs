@@ -85,7 +85,8 @@ impl Repo {
             let update = self.store().git(["update-ref", "-m", "photofinish", "--stdin"]);
             update.input(commands.join("\n") + "\n").run()
         };
-        update().or_else(|error| if self.clear_abandoned_locks()? { update() } else { Err(error) })
+        let was_locked = || self.clear_abandoned_locks(&branch_ref(&route.branch()));
+        update().or_else(|error| if was_locked()? { update() } else { Err(error) })
     }
 
     /// An unsigned commit that depends on nothing but the arguments: it has a fixed author, and

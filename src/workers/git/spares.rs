@@ -39,9 +39,18 @@ impl Spares {
         self.0.join(worktree.route.to_string())
     }
 
-    fn ready(&self) -> Vec<PathBuf> {
+    fn holding(&self, name: &str) -> Vec<PathBuf> {
         let folders = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|it| it.path());
-        folders.filter(|folder| folder.join(READY).exists()).collect()
+        folders.filter(|folder| folder.join(name).exists()).collect()
+    }
+
+    fn ready(&self) -> Vec<PathBuf> {
+        self.holding(READY)
+    }
+
+    /// The folders that hold files, with any that a crash has left unfinished.
+    pub fn shelved(&self) -> Vec<PathBuf> {
+        self.holding(FILES)
     }
 
     /// Gives up what was noted of a worktree, unless it has become a spare.

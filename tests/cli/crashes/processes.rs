@@ -42,11 +42,9 @@ fn an_exit_is_remembered_while_what_the_agent_left_is_ended() {
         until [ -e $SCRATCH/up ]; do sleep 0.05; done"#;
     let s = scratch(GATE, &[("leaver", agent)]);
     s.start("leaver", &[]);
-    let supervisor = s.supervisor();
     s.until_file("warned");
-    let keeper = parent(supervisor);
     s.kill_everything();
-    until("it is gone", || (!is_alive(&keeper.to_string())).then_some(()));
+    s.leaves_no_process();
     assert_eq!((s.wait("1"), &s.route("1a")["round"]), (0, &json!(1)));
 }
 
