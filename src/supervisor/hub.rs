@@ -24,7 +24,7 @@ use crate::model::{
     TaskState, TaskSummary, Timestamp, admissions,
 };
 use crate::workers::git::Repo;
-use crate::workers::process::{Env, Environment, Keeper};
+use crate::workers::process::{Env, Environment, Keeper, platform};
 
 /// Whose environment the tasks in the inbox share. An approval then supplies the task's own.
 const INBOX: TaskId = TaskId(0);
@@ -309,7 +309,10 @@ impl Hub {
                 && !self.backlog.holds(task.id)
         };
         let spent = Vec::from_iter(self.tasks.borrow().values().filter(is_spent).map(|it| it.id));
-        spent.into_iter().for_each(|id| self.unload(id));
+        spent.iter().for_each(|id| self.unload(*id));
+        if !spent.is_empty() {
+            platform::give_back_memory();
+        }
     }
 
     fn publish(self: &Rc<Self>, task: Task) {

@@ -12,6 +12,8 @@ use crate::model::{Entry, Problem, Task, TaskId, TaskState, TaskSummary};
 
 /// Of the tables and of the JSON in them. A change that old files do not fit needs a migration.
 const FORMAT: u32 = 1;
+/// Open tasks are in memory anyway, and the system caches the file.
+const CACHE_KIB: i32 = 256;
 
 const SCHEMA: &str = "
     CREATE TABLE tasks (
@@ -40,6 +42,7 @@ impl Ledger {
             let format = format(&db)?;
             ensure_readable(format)?;
             db.pragma_update(None, "journal_mode", "WAL")?;
+            db.pragma_update(None, "cache_size", -CACHE_KIB)?;
             if format == 0 {
                 db.execute_batch(&format!(
                     "BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT"

@@ -117,3 +117,13 @@ async fn a_full_page_shows_what_scrolling_reveals_and_is_bounded() {
     let screen = rig.take(&Take { full_page: false, ..take("/", PHONE) }).await.unwrap();
     assert_eq!(image::image_dimensions(screen.file).unwrap(), (390, 844));
 }
+
+#[tokio::test]
+async fn text_that_waits_for_its_font_is_waited_for() {
+    // The text is invisible until the request ends, however that is.
+    let late = get(|| tokio::time::sleep(Duration::from_millis(1200)));
+    let page =
+        "<style>@font-face { font-family: late; src: url(/font); font-display: block }</style>
+        <span style='font: 200px/100px late, monospace; color: green'>█</span>";
+    assert_turns_green(page, Router::new().route("/font", late)).await;
+}

@@ -29,6 +29,15 @@ pub fn own_image() -> PathBuf {
     if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { own_path() }
 }
 
+/// Returns freed memory to the system. glibc would keep it, scattered over a heap for each thread.
+pub fn give_back_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only releases pages that hold no allocation.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
 /// The processes below `root`, parents first, without those at or below one of `spared`.
 pub fn descendants(root: Pid, spared: &[Pid]) -> Vec<Pid> {
     let mut children: BTreeMap<i32, Vec<Pid>> = BTreeMap::new();
