@@ -20,7 +20,10 @@ impl App {
                 }
             }
             Update::Task(task) => self.take_task(task),
-            Update::Trouble(problem) => self.complain(problem),
+            Update::Trouble(trouble) => {
+                self.ledger_is_behind = trouble.is_some();
+                trouble.into_iter().for_each(|problem| self.complain(problem));
+            }
             Update::Screen(route, screen) => {
                 if let Some(open) = self.if_open(route.task) {
                     open.screens.insert(route, screen);

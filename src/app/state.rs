@@ -34,6 +34,7 @@ pub struct App {
     pub repository: String,
     pub now: Timestamp,
     pub connected: bool,
+    pub ledger_is_behind: bool,
     pub graphics: Graphics,
     pub keys: Keymap,
     pub themes: Wardrobe,
@@ -93,6 +94,7 @@ impl App {
             repository,
             now,
             connected: true,
+            ledger_is_behind: false,
             graphics: Graphics::HALF_BLOCKS,
             keys: Keymap::default(),
             themes: Wardrobe::default(),
@@ -191,7 +193,7 @@ impl App {
 
     /// A new supervisor has been told nothing yet.
     pub fn reconnected(&mut self) {
-        self.connected = true;
+        (self.connected, self.ledger_is_behind) = (true, false);
         self.interest = Interest::default();
         self.pictures.clear();
         self.stock = Stock::default();

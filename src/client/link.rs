@@ -32,7 +32,7 @@ pub enum Update {
     /// Oldest first.
     List(Vec<TaskSummary>),
     Task(Arc<Task>),
-    Trouble(Problem),
+    Trouble(Option<Problem>),
     Screen(RouteId, Screen),
     Diff(RouteId, Arc<Diff>),
     Preview(RouteId, Result<String, Problem>),

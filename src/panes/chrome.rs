@@ -54,6 +54,7 @@ pub fn header(canvas: &mut Canvas, row: Rect) {
     let row = padded(row, 1);
     let alert = match app.next_need() {
         _ if !app.connected => line("reconnecting to the supervisor…", theme.warning),
+        _ if app.ledger_is_behind => line("▲ the ledger cannot be written", theme.warning),
         None => Line::default(),
         Some(need) => {
             let colour = match need {

@@ -124,8 +124,8 @@ pub enum ToClient {
     /// Oldest first.
     List(Vec<TaskSummary>),
     Task(Arc<Task>),
-    /// The ledger has fallen behind.
-    Trouble(Problem),
+    /// The ledger has fallen behind, or has caught up.
+    Trouble(Option<Problem>),
     Frame(RouteId, Frame),
     Diff(RouteId, DiffFrame),
     /// Its address, or why it has ended.

@@ -32,9 +32,10 @@ pub async fn clean(hub: &Rc<Hub>, cleaning: Cleaning) -> Result<Disk> {
         named => BTreeSet::from_iter(named.iter().copied()),
     };
     for &id in &cleaning.tasks {
-        if !hub.task(id)?.is_finished() && !cleaning.dry_run {
-            let hint = format!("`photofinish kill {id}` closes it, with its work saved");
-            bail!(Problem::new(format!("task {id} is still open")).hint(hint));
+        if !is_over(hub, id)? && !cleaning.dry_run {
+            let open = hub.task(id)?.part.map_or(id, |part| part.plan);
+            let hint = format!("`photofinish kill {open}` closes it, with its work saved");
+            bail!(Problem::new(format!("task {open} is still open")).hint(hint));
         }
     }
     let mut disk = Disk { folder: hub.home.folder().into(), ..Disk::default() };
@@ -60,7 +61,7 @@ async fn task(hub: &Rc<Hub>, id: TaskId, cleaning: &Cleaning) -> Result<TaskDisk
     let (of_base, of_saved) = (size(vec![base.clone()]).await?, size(saved.clone()).await?);
 
     // Asked after the measuring, during which a route may have been restored.
-    let (goes, base_goes) = (hub.task(id)?.is_finished(), !is_referred_to(hub, &base));
+    let (goes, base_goes) = (is_over(hub, id)?, !is_referred_to(hub, &base));
     let mut row = TaskDisk {
         id,
         state: task.state(),
@@ -96,6 +97,13 @@ async fn task(hub: &Rc<Hub>, id: TaskId, cleaning: &Cleaning) -> Result<TaskDisk
         row.saved.freed = 0;
     }
     Ok(row)
+}
+
+/// A part of a plan is still of use while the plan is open.
+fn is_over(hub: &Hub, id: TaskId) -> Result<bool> {
+    let task = hub.task(id)?;
+    let plan = task.part.and_then(|part| hub.task(part.plan).ok());
+    Ok(task.is_finished() && plan.is_none_or(|plan| plan.is_finished()))
 }
 
 fn holdings(home: &Home, task: &Task) -> Holdings {

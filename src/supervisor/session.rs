@@ -177,10 +177,8 @@ impl Session {
             self.outgoing.send(&ToClient::List(list.to_vec())).await?;
         }
         let trouble = self.hub.backlog.trouble().filter(|_| self.interest.list);
-        if std::mem::replace(&mut self.trouble, trouble.clone()) != trouble
-            && let Some(problem) = trouble
-        {
-            self.outgoing.send(&ToClient::Trouble(problem)).await?;
+        if std::mem::replace(&mut self.trouble, trouble.clone()) != trouble {
+            self.outgoing.send(&ToClient::Trouble(trouble)).await?;
         }
         for &route in &self.interest.diffs {
             let Some(diff) = self.hub.diff(route) else { continue };

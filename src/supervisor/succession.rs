@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::ledger::Ledger;
 use super::repair::back_up;
 use crate::config::{Home, point};
-use crate::model::Stage;
+use crate::model::{Stage, Triage};
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Launch};
 
@@ -62,10 +62,13 @@ pub fn follow_move(home: &Home, ledger: &Ledger, common_dir: &Path) -> Result<()
         Ok(old) => {
             tracing::info!("the repository has moved from {}", old.display());
             for mut task in ledger.tasks()? {
-                if let Stage::Approved(run) = &mut task.stage
-                    && let Some(now) = moved(run.plan.origin.checkout.as_ref(), &old, common_dir)
-                {
-                    run.plan.origin.checkout = now.into();
+                let checkout = match (&mut task.stage, &mut task.triage) {
+                    (Stage::Approved(run), _) => &mut run.plan.origin.checkout,
+                    (_, Some(Triage::Pending(brief))) => &mut brief.checkout,
+                    _ => continue,
+                };
+                if let Some(now) = moved(checkout.as_ref(), &old, common_dir) {
+                    *checkout = now.into();
                     ledger.store(Some(&task), &[])?;
                     back_up(home, &task);
                 }

@@ -80,6 +80,18 @@ fn the_dashboard_starts_a_keeper_when_that_has_died() {
 }
 
 #[test]
+fn a_kill_that_could_not_save_does_not_say_that_it_did() {
+    let s = scratch();
+    s.start("asker", &[]);
+    let window = Window::open(&s, LARGE, &["open", "1"]);
+    window.sees("+ draft");
+    let refs = s.repo.join(".git/refs/photofinish/1a/journal/in-the-way");
+    write(&refs, &s.git(&["rev-parse", "HEAD"]));
+    window.press("x").sees("no file was removed");
+    assert!(!window.text().contains("work is saved"), "{}", window.text());
+}
+
+#[test]
 fn every_signal_that_can_be_caught_gives_the_terminal_back() {
     let s = scratch();
     for signal in [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM] {

@@ -38,7 +38,13 @@ impl Caller {
                         Some(environment) => environment,
                         None => aside(move || Ok(project.environment())).await?,
                     };
-                    client.order(task, order.clone(), environment).await.map(drop)
+                    let task = client.order(task, order.clone(), environment).await?;
+                    // The answer may come before the update that tells of a save that failed.
+                    let killed = order.route().filter(|_| matches!(order, Order::Kill(..)));
+                    let trouble = killed.and_then(|id| task.route(id).ok()?.1.trouble.clone());
+                    let kept =
+                        |what| Problem::new(what).hint("it is stopped, and no file was removed");
+                    trouble.map(kept).map_or(Ok(()), Err)
                 };
                 let result = result.await;
                 Answer::Ordered(task, order, result)
