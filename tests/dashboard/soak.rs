@@ -14,6 +14,8 @@ const TASKS: usize = 16;
 const FOUR_ROUTES: &str = "busy,busy,busy,busy";
 /// One task ends in each, and another starts.
 const CYCLE: Duration = Duration::from_secs(12);
+/// Caches of a fixed size, such as the regex engine's for each thread, take this many tasks to fill.
+const WARM_UP: usize = 48;
 /// The allocator keeps some of what is freed.
 const MEMORY_SLACK_PERCENT: usize = 5;
 
@@ -39,7 +41,7 @@ const FIGURES: [&str; 9] = [
 ];
 
 #[test]
-#[ignore = "takes 20 minutes"]
+#[ignore = "takes over 20 minutes"]
 fn soak() {
     let minutes = std::env::var("PHOTOFINISH_SOAK_MINUTES").map_or(20, |it| it.parse().unwrap());
     let s = Scratch::new();
@@ -48,10 +50,9 @@ fn soak() {
     // This one stays throughout.
     let window = Window::open(&s, LARGE, &["open", &open.pop_front().unwrap()]);
     let supervisor = s.supervisor();
-    let (keeper, began, mut samples) = (parent(supervisor), Instant::now(), Vec::new());
-    while began.elapsed() < Duration::from_mins(minutes) {
-        let (cycle, oldest) = (Instant::now(), open.pop_front().unwrap());
-        if samples.len() % 2 == 0 {
+    let mut turn_over = |count: usize| {
+        let oldest = open.pop_front().unwrap();
+        if count.is_multiple_of(2) {
             let winner = format!("{oldest}a");
             crate::support::write(&s.path(&format!("finish-{winner}")), "");
             s.until_state(&winner, "ready");
@@ -62,6 +63,13 @@ fn soak() {
         let newest = s.start(FOUR_ROUTES, &[]);
         ('a'..='d').for_each(|route| drop(s.until_state(&format!("{newest}{route}"), "working")));
         open.push_back(newest);
+    };
+    (0..WARM_UP).for_each(&mut turn_over);
+
+    let (keeper, began, mut samples) = (parent(supervisor), Instant::now(), Vec::new());
+    while began.elapsed() < Duration::from_mins(minutes) {
+        let cycle = Instant::now();
+        turn_over(samples.len());
         let rested = Instant::now() + CYCLE / 6;
         window.until("the next cycle", |_| Instant::now() > rested.max(cycle + CYCLE));
 
@@ -72,15 +80,20 @@ fn soak() {
     }
     assert_eq!(s.supervisor(), supervisor);
 
-    // Commands come and go, so each figure is the least in its quarter. The first one warms up.
+    // Commands come and go, so each figure is the median of its quarter.
     let quarter = samples.len() / 4;
     let (early, late) = (&samples[quarter..2 * quarter], &samples[samples.len() - quarter..]);
-    println!("{} routes in all", 4 * (TASKS + samples.len()));
+    println!("{} routes in all", 4 * (TASKS + WARM_UP + samples.len()));
     let grown = FIGURES.iter().enumerate().filter(|&(index, name)| {
-        let [early, late] =
-            [early, late].map(|part| part.iter().map(|it| it[index]).min().unwrap());
+        let [early, late] = [early, late].map(|part| median(part.iter().map(|it| it[index])));
         println!("{name}: {early} in the second quarter, {late} in the last");
         late > early + if name.ends_with("KiB") { early * MEMORY_SLACK_PERCENT / 100 } else { 0 }
     });
     assert_eq!(Vec::from_iter(grown), []);
+}
+
+fn median(figures: impl Iterator<Item = usize>) -> usize {
+    let mut figures = Vec::from_iter(figures);
+    figures.sort_unstable();
+    figures[figures.len() / 2]
 }
