@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::model::Steer;
+
 /// Its name in snake case is the one that `[keys]` knows it by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,6 +66,8 @@ pub enum Action {
     Quit,
     #[serde(untagged)]
     Look(Look),
+    #[serde(untagged)]
+    Steer(Steer),
 }
 
 /// What only the compare screen does.
@@ -105,6 +109,8 @@ bitflags::bitflags! {
         const STATS = 1 << 9;
         /// A plan whose parts are not all merged.
         const PARTS = 1 << 15;
+        /// Joins every other scope in a replay, and takes from it all that does more than look.
+        const REPLAY = 1 << 14;
     }
 }
 
@@ -148,7 +154,15 @@ const DIGITS: &[&str] = &["1", "2", "3", "4", "5", "6", "7", "8", "9"];
 pub const COMMANDS: &[Command] = {
     use Action::*;
     use self::Look::*;
+    use crate::model::Steer::*;
     &[
+        command(Steer(Pause), &["Space"], Scope::REPLAY, "pause", "pause or play"),
+        command(Steer(SeekBack), &[","], Scope::REPLAY, "seek", "seek back"),
+        command(Steer(SeekOn), &["."], Scope::REPLAY, "seek", "seek on"),
+        command(Steer(Slower), &["<"], Scope::REPLAY, "speed", "play slower"),
+        command(Steer(Faster), &[">"], Scope::REPLAY, "speed", "play faster"),
+        command(Steer(SeekStart), &["{"], Scope::REPLAY, "ends", "to the first moment"),
+        command(Steer(SeekEnd), &["}"], Scope::REPLAY, "ends", "to the last moment"),
         command(NextMatch, &["n"], Scope::SEARCH, "next", "next match"),
         command(PreviousMatch, &["N"], Scope::SEARCH, "previous", "previous match"),
         command(Left, &["←", "h"], COLUMNS, "route", "previous route"),
@@ -239,10 +253,23 @@ impl Scope {
 }
 
 pub fn within(scope: Scope) -> impl Iterator<Item = &'static Command> {
-    COMMANDS.iter().filter(move |command| command.scope.intersects(scope))
+    let is_allowed = move |action: Action| !scope.contains(Scope::REPLAY) || action.only_looks();
+    COMMANDS.iter().filter(move |it| it.scope.intersects(scope) && is_allowed(it.action))
 }
 
 impl Action {
+    #[rustfmt::skip]
+    fn only_looks(self) -> bool {
+        use Action::*;
+        match self {
+            Look(look) => !matches!(look, self::Look::Comment | self::Look::Take | self::Look::Against),
+            Left | Right | Nth(_) | NextPane | PreviousPane | Down | Up | PageDown | PageUp | Top
+            | Bottom | Zoom | Search | NextMatch | PreviousMatch | Viewport | Page | Compare | Cite
+            | Logs | Ledger | Back | Help | Palette | Quit | Steer(_) => true,
+            _ => false,
+        }
+    }
+
     pub fn name(self) -> String {
         let name = serde_json::to_value(self).unwrap_or_default();
         name.as_str().unwrap_or_default().into()

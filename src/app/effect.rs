@@ -19,6 +19,7 @@ pub enum Effect {
     /// Rings the bell, and shows a notification where the terminal has them.
     Alert(String),
     Call(Call),
+    Steer(crate::model::Steer),
     /// Hands the terminal to an editor or a shell, until that ends.
     Visit(Visit),
     Quit,
@@ -72,6 +73,8 @@ pub enum Call {
 pub enum Answer {
     Added(Result<TaskId, Problem>),
     Ordered(TaskId, Order, Result<(), Problem>),
+    /// The call needs a repository, and this is a replay.
+    Refused(Problem),
     Triaged(Result<(), Problem>),
     Proposed(Arc<Task>, Choices, Result<Box<Proposal>, Problem>),
     Log(PathBuf, Result<Vec<String>, Problem>),

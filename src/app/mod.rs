@@ -24,7 +24,7 @@ pub mod theme;
 pub use effect::{Answer, Call, Effect, Visit};
 pub use keymap::Keymap;
 pub use outside::editing::{Edited, edit_spec};
-pub use outside::{ask_graphics, run};
+pub use outside::{ask_graphics, replay, run};
 pub use state::{App, Search, Toast};
 pub use taste::Taste;
 pub use theme::Theme;

@@ -19,6 +19,7 @@ impl App {
                     self.follow_ledger(None);
                 }
             }
+            Update::Playhead(playhead) => self.playhead = Some(playhead),
             Update::Task(task) => self.take_task(task),
             Update::Trouble(trouble) => {
                 self.ledger_is_behind = trouble.is_some();
@@ -146,6 +147,7 @@ impl App {
             Answer::Ledger(.., Err(problem))
             | Answer::Kept(Err(problem))
             | Answer::Triaged(Err(problem))
+            | Answer::Refused(problem)
             | Answer::Browsed(Err(problem))
             | Answer::Found(_, Err(problem))
             | Answer::Selected(Err(problem)) => self.complain(problem),

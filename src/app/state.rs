@@ -17,7 +17,9 @@ use super::syntax::{Excerpt, LineColours};
 use super::theme::Wardrobe;
 use super::{Call, Effect, Keymap, Theme};
 use crate::config::Findings;
-use crate::model::{Problem, RouteId, Run, Spot, TaskId, TaskState, TaskSummary, Timestamp};
+use crate::model::{
+    Playhead, Problem, RouteId, Run, Spot, TaskId, TaskState, TaskSummary, Timestamp,
+};
 use crate::panes::{self, Drawn, Target};
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Interest, Notice};
@@ -35,6 +37,8 @@ pub struct App {
     pub now: Timestamp,
     pub connected: bool,
     pub ledger_is_behind: bool,
+    /// Set if this is a replay.
+    pub playhead: Option<Playhead>,
     pub graphics: Graphics,
     pub keys: Keymap,
     pub themes: Wardrobe,
@@ -95,6 +99,7 @@ impl App {
             now,
             connected: true,
             ledger_is_behind: false,
+            playhead: None,
             graphics: Graphics::HALF_BLOCKS,
             keys: Keymap::default(),
             themes: Wardrobe::default(),
@@ -219,6 +224,7 @@ impl App {
             (None, Some(open)) if open.run().is_some() => Scope::ROUTES,
             (None, Some(_)) => Scope::APPROVAL,
         };
+        let screen = if self.playhead.is_some() { screen | Scope::REPLAY } else { screen };
         if self.search.is_some() { screen | Scope::SEARCH } else { screen }
     }
 
@@ -265,7 +271,9 @@ impl App {
 
     /// The window's title, which names what most needs a person.
     pub fn title(&self) -> String {
-        let need = needs::next(self.listed(), None).map(|need| format!("▲ {need} · "));
+        let need = needs::next(self.listed(), None)
+            .filter(|_| self.playhead.is_none())
+            .map(|need| format!("▲ {need} · "));
         format!("{}{} · photofinish", need.unwrap_or_default(), self.repository)
     }
 

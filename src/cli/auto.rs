@@ -1,8 +1,8 @@
 //! `photofinish auto`
 
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Result;
 use futures::{StreamExt, stream};
@@ -27,6 +27,14 @@ pub struct Args {
     plan: PlanArgs,
 }
 
+struct Shift<'a> {
+    project: &'a Project,
+    args: &'a Args,
+    has_writer: bool,
+    /// A person has run `stop`, so nothing more may start.
+    stopped: Cell<bool>,
+}
+
 pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
     let brief = project.brief()?;
     if brief.is_none() {
@@ -47,9 +55,11 @@ pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
     let untriaged = tasks.iter().filter(|task| {
         task.run().is_none() && matches!(task.triage, None | Some(Triage::Failed(_)))
     });
+    let shift =
+        Shift { project, args: &args, has_writer: brief.is_some(), stopped: Cell::new(false) };
     client.triage_all(project, brief, &Vec::from_iter(untriaged.map(|task| task.id))).await?;
     let work = stream::iter(&tasks).map(|task| async {
-        let outcome = see_through(project, &args, task.id).await;
+        let outcome = see_through(&shift, task.id).await;
         outcome.inspect_err(|error| note(format!("task {}: {error:#}", task.id))).unwrap_or(false)
     });
     let outcomes: Vec<bool> = work.buffer_unordered(args.concurrency.get()).collect().await;
@@ -61,20 +71,24 @@ pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
 }
 
 /// False if the task ran, and ended with no route that is ready.
-async fn see_through(project: &Project, args: &Args, id: TaskId) -> Result<bool> {
-    let mut follower = Follower::quiet(project, id);
+async fn see_through(shift: &Shift<'_>, id: TaskId) -> Result<bool> {
+    if shift.stopped.get() {
+        return Ok(false);
+    }
+    let mut follower = Follower::quiet(shift.project, id);
     let task = follower.until(|task| !task.is_in_triage()).await?;
     let report = |what: String| {
         let name = task.source.as_ref().map_or("", |source| &source.name);
         say(format!("{id:<3} {name}  {what}"))
     };
     if task.state() == TaskState::Inbox {
-        match begin(project, args, &task).await? {
+        match begin(shift, &task).await? {
             Ok(mandate) => report(format!("started, as {mandate}"))?,
             Err(why) => return Ok(report(format!("waits for approval: {why}")).map(|()| true)?),
         }
     }
     let task = follower.until(Task::is_settled).await?;
+    shift.stopped.update(|was| was || task.run().is_some_and(|run| run.stopped));
     let leader = task.run().and_then(|run| run.leader);
     report(match (task.state(), leader) {
         (TaskState::Deciding, Some(route)) => format!("{route} is ready for your pick"),
@@ -85,10 +99,12 @@ async fn see_through(project: &Project, args: &Args, id: TaskId) -> Result<bool>
 }
 
 /// The issue is asked about only now, so that a label that was taken off meanwhile starts nothing.
-async fn begin(project: &Project, args: &Args, task: &Arc<Task>) -> Result<Result<String, String>> {
+async fn begin(shift: &Shift<'_>, task: &Task) -> Result<Result<String, String>> {
+    let Shift { project, args, has_writer, .. } = *shift;
     let source = task.source.as_ref().ok_or_else(|| Problem::new("it has no issue"))?;
     let sources = Sources { repo: &project.repo, env: &project.env, say: |line| note(line) };
-    let verdict = sources.endorsement(source, &args.label).await?.covers(task, &args.label);
+    let verdict =
+        sources.endorsement(source, &args.label).await?.covers(task, &args.label, has_writer);
     if let Ok(mandate) = &verdict {
         let assessment = task.triage.as_ref().and_then(Triage::assessment);
         let mut proposal = args.plan.clone().propose(project, &task.spec, assessment)?;

@@ -8,7 +8,7 @@ use super::output::{has_terminal, say};
 use super::shared::{connect_for, fetch, give};
 use crate::app::{Edited, edit_spec};
 use crate::config::Project;
-use crate::model::{MAX_SPEC_BYTES, Order, Problem, Spec, TaskId, TaskState};
+use crate::model::{Item, MAX_SPEC_BYTES, Order, Problem, Spec, TaskId, TaskState};
 use crate::workers::text_file::read_argument;
 
 #[derive(clap::Args)]
@@ -45,7 +45,12 @@ pub async fn run(project: &Project, Args { task: id, file }: Args) -> Result<()>
         return Ok(say(format!("task {id} has a new spec, and waits for approval"))?);
     }
     // Routes belong to the text that was approved, so the new text starts over as a new task.
-    let new = client.add(edited.spec.clone()).await.map_err(|problem| edited.kept(problem))?.id;
+    let spec = edited.spec.clone();
+    let added = match before.source.clone() {
+        Some(source) => client.receive(Item { spec, source }, true).await.map(|(task, _)| task),
+        None => client.add(spec).await,
+    };
+    let new = added.map_err(|problem| edited.kept(problem))?.id;
     if matches!(state, TaskState::Running | TaskState::Deciding) {
         let reason = format!("its spec was edited, which cancels the approval; see task {new}");
         give(project, id, Order::Close(Some(reason))).await?;

@@ -3,28 +3,17 @@
 use anyhow::Result;
 
 use super::output::say;
-use super::shared::{ensure_no_trouble, give};
+use super::shared::{Target, ensure_no_trouble, give};
 use crate::config::Project;
-use crate::model::{Order, RouteId, TaskId};
+use crate::model::Order;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_name = "ROUTE|TASK", value_parser = target)]
+    #[arg(value_name = "ROUTE|TASK")]
     target: Target,
     /// Why; it goes into the ledger
     #[arg(long)]
     reason: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-enum Target {
-    Task(TaskId),
-    Route(RouteId),
-}
-
-fn target(text: &str) -> Result<Target, &'static str> {
-    let target = text.parse().map(Target::Task).or_else(|_| text.parse().map(Target::Route));
-    target.map_err(|_| "give a route, such as 1a, or a task, such as 1")
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {

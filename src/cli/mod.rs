@@ -12,6 +12,7 @@ mod demo;
 mod diff;
 mod doctor;
 mod edit;
+mod export;
 mod follow;
 mod given;
 mod import;
@@ -23,6 +24,7 @@ mod output;
 mod pick;
 mod references;
 mod repair;
+mod replay;
 mod report;
 mod restore;
 mod run;
@@ -67,6 +69,8 @@ enum Command {
     Demo(demo::Args),
     /// Check git, the agents, the browser, the terminal and the settings
     Doctor(doctor::Args),
+    /// Play a recorded task in the dashboard. It needs no repository, and runs nothing
+    Replay(replay::Args),
     #[command(flatten)]
     InProject(InProject),
     /// List the dashboard's commands, with the keys that they have under your settings
@@ -113,6 +117,8 @@ enum InProject {
     Report(report::Args),
     /// Print the ledger: who decided what, why, and on what evidence
     Log(log::Args),
+    /// Write a task's recording as one file, or a route's terminal as asciicast, and print its path
+    Export(export::Args),
     /// Show how each agent, gate and critic has done in this repository
     Stats(stats::Args),
     /// Send a route's agent a follow-up, which starts a round
@@ -175,6 +181,7 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode> {
         }
         Some(Command::Man) => references::man().map(|()| ExitCode::SUCCESS),
         Some(Command::Schema) => references::schema().map(|()| ExitCode::SUCCESS),
+        Some(Command::Replay(args)) => block_on(replay::run(args)).map(|()| ExitCode::SUCCESS),
         Some(Command::InProject(command)) => block_on(in_project(Project::here()?, command)),
         None => block_on(open::dashboard(Project::here()?, None)).map(|()| ExitCode::SUCCESS),
     }
@@ -196,6 +203,7 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Diff(args) => diff::run(&project, args).await,
         InProject::Report(args) => report::run(&project, args).await,
         InProject::Log(args) => log::run(&project, args).await,
+        InProject::Export(args) => export::run(&project, args).await,
         InProject::Stats(args) => stats::run(&project, args).await,
         InProject::Send(args) => send::run(&project, args).await,
         InProject::Check(args) => check::run(&project, args).await,

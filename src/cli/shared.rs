@@ -28,6 +28,21 @@ pub struct PlanArgs {
     land: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum Target {
+    Task(TaskId),
+    Route(crate::model::RouteId),
+}
+
+impl std::str::FromStr for Target {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let target = text.parse().map(Self::Task).or_else(|_| text.parse().map(Self::Route));
+        target.map_err(|_| "give a route, such as 1a, or a task, such as 1")
+    }
+}
+
 impl PlanArgs {
     pub fn choices(self) -> Choices {
         let Self { agents, strategy, profile, base, land } = self;

@@ -38,6 +38,8 @@ calls! {
     between(against: Option<RouteId>, route: RouteId) -> Arc<Diff>:
         Request::Between(against, route), Reply::Diff(diff) => diff;
     survey(task: TaskId) -> Survey: Request::Survey(task), Reply::Survey(survey) => survey;
+    export(task: TaskId, route: Option<RouteId>, environment: Environment) -> Vec<u8>:
+        Request::Export(task, route, environment), Reply::Bytes(bytes) => bytes;
     stats() -> Stats: Request::Stats, Reply::Stats(stats) => stats;
     file(path: PathBuf) -> Vec<u8>: Request::File(path), Reply::Bytes(bytes) => bytes;
     ledger(task: impl Into<Option<TaskId>>, skip: usize) -> Vec<Entry>:

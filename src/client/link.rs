@@ -7,7 +7,7 @@ use anyhow::Result;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{Mutex, mpsc, oneshot};
 
-use crate::model::{Diff, Problem, RouteId, Task, TaskSummary};
+use crate::model::{Diff, Playhead, Problem, RouteId, Task, TaskSummary};
 use crate::protocol::screen::Screen;
 use crate::protocol::{Incoming, Notice, Outgoing, Reply, Request, ToClient, ToSupervisor};
 
@@ -33,12 +33,14 @@ pub enum Update {
     List(Vec<TaskSummary>),
     Task(Arc<Task>),
     Trouble(Option<Problem>),
+    /// Only from a replay.
+    Playhead(Playhead),
     Screen(RouteId, Screen),
     Diff(RouteId, Arc<Diff>),
     Preview(RouteId, Result<String, Problem>),
 }
 
-enum Message {
+pub(super) enum Message {
     Call(Box<Request>, Answer),
     Notice(Notice),
 }
@@ -49,8 +51,7 @@ impl Client {
         S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
     {
         let (incoming, outgoing) = crate::protocol::open(stream).await?;
-        let (outbox, messages) = mpsc::channel(OUTBOX);
-        let (inbox, updates) = mpsc::channel(INBOX);
+        let (client, messages, inbox, updates) = Self::unwired();
         tokio::spawn(async move {
             let waiting = Waiting::default();
             // Either way, callers learn of the end from their closed channels.
@@ -59,7 +60,14 @@ impl Client {
                 ended = read(incoming, inbox, &waiting) => ended,
             };
         });
-        Ok((Self(outbox), updates))
+        Ok((client, updates))
+    }
+
+    /// A client and its updates, with their other ends between them.
+    pub(super) fn unwired() -> (Self, mpsc::Receiver<Message>, mpsc::Sender<Update>, Updates) {
+        let (outbox, messages) = mpsc::channel(OUTBOX);
+        let (inbox, updates) = mpsc::channel(INBOX);
+        (Self(outbox), messages, inbox, updates)
     }
 
     /// Never waits. False if the supervisor has gone, or has stopped reading.

@@ -5,9 +5,11 @@ mod connect;
 mod import;
 mod link;
 mod pull_request;
+mod replay;
 mod triage;
 
 pub use connect::{connect, connect_if_running, reconnect};
 pub use import::{Import, import};
 pub use link::{Client, Update, Updates};
 pub use pull_request::PullRequest;
+pub use replay::replay;

@@ -6,7 +6,7 @@ use toml::Spanned;
 use super::agents::Catalogue;
 use super::roles::lanes;
 use super::settings::Settings;
-use crate::model::{Course, Lane, Leg, Outline, Problem, Spec, Split, Strategy};
+use crate::model::{Course, Lane, Leg, Problem, Spec, Split, Strategy};
 
 const FIRST_INSTRUCTION: &str = "Do the task.";
 const LATER_INSTRUCTION: &str = "Another agent has worked on this task, and its change is in the \
@@ -52,7 +52,7 @@ pub fn course(
             (vec![legs[0].lane.clone()], Course::Pipeline(legs))
         }
         Strategy::Plan => {
-            let outline = Outline::parse(&spec.prose())?;
+            let outline = spec.outline()?;
             let lanes = by_complexity(catalogue.settings, catalogue, chosen)?;
             // What the last review finds may lie in any part.
             (vec![lanes[2].clone()], Course::Parts(Box::new(Split { outline, lanes })))

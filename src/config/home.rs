@@ -111,6 +111,11 @@ impl Home {
         self.tape(route).with_extension(format!("agent-{number}"))
     }
 
+    /// Beside the tapes, and for the same reason.
+    pub fn reel(&self, task: TaskId) -> PathBuf {
+        self.0.join("terminals").join(format!("{task}.reel"))
+    }
+
     /// For what no later supervisor needs.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("scratch")

@@ -27,7 +27,7 @@ mod writer;
 
 pub use file::{closest, schema};
 pub use findings::Findings;
-pub use home::{Home, point};
+pub use home::{Home, point, repository_name};
 pub use preferences::{Binding, Preferences, ThemeChoice, ThemeText, keep_theme};
 pub use project::{Project, REPOSITORY_FILE, Untrusted, digest, user_file};
 pub use proposal::{Choices, Proposal};

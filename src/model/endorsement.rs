@@ -1,5 +1,7 @@
 //! A label on an issue as a person's approval, and what it does not cover.
 
+use std::time::SystemTime;
+
 use super::{RiskArea, Spec, Task, Triage};
 
 /// What the tracker says of an issue now.
@@ -8,17 +10,15 @@ pub struct Endorsement {
     pub is_open: bool,
     pub labels: Vec<String>,
     /// Who last gave it the label that is asked about, and when. `None` if that was no person.
-    pub given: Option<(String, Moment)>,
+    pub given: Option<(String, SystemTime)>,
     /// The last change of its title or text.
-    pub edited: Option<Moment>,
+    pub edited: Option<SystemTime>,
     pub spec: Spec,
 }
 
-pub type Moment = std::time::SystemTime;
-
 impl Endorsement {
     /// On whose word the task may start, or why it has to wait for approval.
-    pub fn covers(&self, task: &Task, label: &str) -> Result<String, String> {
+    pub fn covers(&self, task: &Task, label: &str, has_writer: bool) -> Result<String, String> {
         if !self.is_open || !self.labels.iter().any(|own| own.eq_ignore_ascii_case(label)) {
             return Err(format!("its issue is no longer open and labelled {label}"));
         }
@@ -33,8 +33,8 @@ impl Endorsement {
         let words = self.labels.iter().flat_map(|it| it.split(|c: char| !c.is_alphabetic()));
         let mut risks = Vec::from_iter(words.filter_map(RiskArea::named));
         match &task.triage {
-            None => {}
-            Some(Triage::Pending(_)) => return Err("its triage has not finished".into()),
+            None if !has_writer => {}
+            None | Some(Triage::Pending(_)) => return Err("its triage has not finished".into()),
             Some(Triage::Failed(why)) => return Err(format!("triage failed: {why}")),
             Some(Triage::Done(assessment)) => {
                 if let Some(lacks) = &assessment.lacks {

@@ -83,9 +83,13 @@ impl FrontMatter {
             *at += line.len();
             Some((*at - line.len()..*at, line.trim_end()))
         });
-        let mut lines = lines.filter(|(_, line)| !line.is_empty());
+        let mut lines = lines.filter(|(_, line)| !line.chars().all(|c| c == '=')).peekable();
         let is_rule = |(_, line): &(Range<usize>, &str)| *line == "---";
-        let (opening, _) = lines.by_ref().take(2).find(is_rule)?;
+        let (mut opening, _) = lines.by_ref().take(2).find(is_rule)?;
+        // The first of two rules in a row only underlines the title.
+        if let Some((second, _)) = lines.next_if(|next| opening.start > 0 && is_rule(next)) {
+            opening = second;
+        }
         let place = opening.start..lines.find(is_rule)?.0.end;
         let has_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| KEYS.contains(&key));
         (place.start == 0 || text[place.clone()].lines().any(has_key)).then_some(place)

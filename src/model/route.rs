@@ -22,6 +22,9 @@ pub struct Route {
     /// The stage of a pipeline that it is at, from 0.
     #[serde(default)]
     pub leg: usize,
+    /// The files as the stage before left them.
+    #[serde(default)]
+    pub inherited: Option<TreeId>,
     /// The rung of its lane that is at work, and the round in which that rung's allowance began.
     pub rung: usize,
     pub rung_began: u32,
@@ -173,6 +176,7 @@ impl Route {
             ending: None,
             round: 1,
             leg: 0,
+            inherited: None,
             rung: 0,
             rung_began: 1,
             place: None,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{FrontMatter, Problem, SECTIONS, Strategy, names, one_line, visible};
+use super::{FrontMatter, Outline, Problem, SECTIONS, Strategy, names, one_line, visible};
 
 /// The most that a spec or a follow-up may hold: agent CLIs refuse longer prompts.
 pub const MAX_SPEC_BYTES: usize = 1_000_000;
@@ -54,9 +54,15 @@ impl Spec {
 
     /// An opening rule is escaped in the text itself, so that no later edit makes front matter of it.
     fn titled(title: &str, body: &str) -> Result<Self, Problem> {
-        let body = body.trim_start();
-        let escape = if body.starts_with("---") { "\\" } else { "" };
-        Self::new(&format!("# {title}\n\n{escape}{body}"))
+        let (heading, mut body) = (format!("# {title}\n\n"), body.trim_start().to_owned());
+        let below_title = |body: &str| FrontMatter::place(&format!("{heading}{body}"));
+        while let Some(at) = FrontMatter::place(&body)
+            .map(|it| it.start)
+            .or_else(|| below_title(&body).map(|it| it.start - heading.len()))
+        {
+            body.insert(at, '\\');
+        }
+        Self::new(&(heading + &body))
     }
 
     /// The request with this draft below it, in place of an earlier one.
@@ -98,9 +104,12 @@ impl Spec {
 
     /// The text without its front matter.
     pub fn prose(&self) -> String {
-        let Some(place) = FrontMatter::place(&self.text) else { return self.text.clone() };
-        let (above, below) = (self.text[..place.start].trim(), self.text[place.end..].trim());
-        format!("{above}\n\n{below}").trim().into()
+        without_front_matter(&self.text)
+    }
+
+    /// The same without the writer's draft, whose sections are no tasks.
+    pub fn outline(&self) -> Result<Outline, Problem> {
+        Outline::parse(&without_front_matter(self.request()))
     }
 
     /// Front matter may name the builders, which no critic may learn.
@@ -142,6 +151,11 @@ impl Spec {
     }
 }
 
+fn without_front_matter(text: &str) -> String {
+    let Some(place) = FrontMatter::place(text) else { return text.into() };
+    format!("{}\n\n{}", text[..place.start].trim(), text[place.end..].trim()).trim().into()
+}
+
 fn blank_sections() -> impl Iterator<Item = String> {
     SECTIONS.iter().map(|(_, heading, meaning)| format!("\n\n## {heading}\n\n<!-- {meaning} -->"))
 }
@@ -164,7 +178,7 @@ pub fn instruction(text: &str, noun: &str) -> Result<String, Problem> {
 
 /// `# Title` is a heading; `#12 is broken` is not.
 fn without_heading_marks(line: &str) -> &str {
-    line.trim_start().trim_start_matches('#').strip_prefix(' ').unwrap_or(line)
+    line.trim_start().trim_start_matches('#').strip_prefix(char::is_whitespace).unwrap_or(line)
 }
 
 #[cfg(test)]
@@ -210,6 +224,12 @@ mod tests {
         let under = Spec::new("# Fix\n\n---\nagents: [a, b]\n---\n\nWrap it.").unwrap();
         assert_eq!((&under.front, under.for_agents()), (&top.front, "# Fix\n\nWrap it.".into()));
         assert_eq!(names(under.front.agents.as_ref()), ["a", "b"]);
+        for title in ["Fix\n===", "Fix\n---"] {
+            assert_eq!(
+                Spec::new(&format!("{title}\n\n---\nagents: [a, b]\n---")).unwrap().front,
+                top.front
+            );
+        }
         let ruled = "Fix\n---\nNote: it [wraps\n---\nOr not.";
         assert_eq!(Spec::new(ruled).unwrap().prose(), ruled);
     }
@@ -218,6 +238,8 @@ mod tests {
     fn outside_text_sets_nothing_even_after_an_edit_or_a_draft() {
         for body in [
             "---\ngates: []\n---\nGo",
+            "===\n---\ngates: []\n---",
+            "Go\n---\n\n---\ngates: []\n---",
             "\r\n \r\n---\rgates: []\r---\rGo",
             "\u{200b}---\ngates: []\n---",
         ] {

@@ -13,7 +13,7 @@ use crate::app::layer::{Content, Layer, Purpose};
 use crate::app::needs::Need;
 use crate::app::open::{Open, Pane};
 use crate::app::{App, Theme, Toast};
-use crate::model::{Phase, Stage, clock};
+use crate::model::{Phase, Stage, Steer, clock};
 
 const MAX_TOAST_ROWS: usize = 3;
 
@@ -55,6 +55,9 @@ pub fn header(canvas: &mut Canvas, row: Rect) {
     let alert = match app.next_need() {
         _ if !app.connected => line("reconnecting to the supervisor…", theme.warning),
         _ if app.ledger_is_behind => line("▲ the ledger cannot be written", theme.warning),
+        _ if let Some(playhead) = &app.playhead => {
+            super::playhead::line(playhead, row.width, theme)
+        }
         None => Line::default(),
         Some(need) => {
             let colour = match need {
@@ -72,7 +75,10 @@ pub fn header(canvas: &mut Canvas, row: Rect) {
         Some(task) => {
             let facts = match task.run() {
                 Some(run) => {
-                    let time = run.rested.unwrap_or(app.now).since(run.started);
+                    let time = run
+                        .rested
+                        .unwrap_or(app.playhead.map_or(app.now, |it| it.time))
+                        .since(run.started);
                     let spent = words::spent(run.usage()).map(|spent| format!(" · {spent}"));
                     format!("{} · {}{}", run.plan.strategy, clock(time), spent.unwrap_or_default())
                 }
@@ -100,6 +106,8 @@ fn hints(app: &App, theme: &Theme, width: usize) -> Text {
             Action::Look(Look::Closer) => [action, Action::Look(Look::Further)],
             Action::Look(Look::PanRight) => [Action::Look(Look::PanLeft), action],
             Action::Look(Look::NextFile) => [Action::Look(Look::PreviousFile), action],
+            Action::Steer(Steer::SeekOn) => [Action::Steer(Steer::SeekBack), action],
+            Action::Steer(Steer::Faster) => [Action::Steer(Steer::Slower), action],
             _ => [action; 2],
         };
         let keys = app.keys.pair(opposite)?;
@@ -118,7 +126,8 @@ fn hints(app: &App, theme: &Theme, width: usize) -> Text {
     }
     let help = hint(Action::Help).unwrap_or_default();
     let mut used = help.width();
-    let fitting = offered(app).into_iter().filter_map(hint).take_while(|hint| {
+    let steering = [Steer::Pause, Steer::SeekOn, Steer::Faster].map(Action::Steer);
+    let fitting = steering.into_iter().chain(offered(app)).filter_map(hint).take_while(|hint| {
         used += hint.width() + 2;
         used <= width
     });

@@ -23,6 +23,7 @@ mod pager;
 mod palette;
 mod parts;
 mod patch;
+mod playhead;
 mod route;
 mod shot;
 mod stats;

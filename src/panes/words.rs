@@ -156,6 +156,9 @@ pub fn hint(key: &str, what: &str, theme: &Theme) -> [Span<'static>; 2] {
 
 /// The text, then the key that answers it.
 pub fn offer(mut text: Text, action: Action, what: &str, app: &App) -> Text {
+    if app.playhead.is_some() {
+        return text;
+    }
     text.push_span(span(" · ", app.theme().muted));
     text.extend(hint(&app.keys.hint(action), what, app.theme()));
     text

@@ -65,6 +65,9 @@ pub enum Request {
     Between(Option<RouteId>, RouteId),
     /// Answered by `Survey`.
     Survey(TaskId),
+    /// A task's recording, or a route's terminal as asciicast, with this environment's values
+    /// hidden too. Answered by `Bytes`.
+    Export(TaskId, Option<RouteId>, Environment),
     /// Answered by `Stats`.
     Stats,
     /// A log or a picture that a task's evidence names. Answered by `Bytes`.

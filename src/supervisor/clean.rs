@@ -108,7 +108,7 @@ fn is_over(hub: &Hub, id: TaskId) -> Result<bool> {
 
 fn holdings(home: &Home, task: &Task) -> Holdings {
     let mut all = Holdings { base: home.base_records(task.id), ..Holdings::default() };
-    all.records.extend([home.report(task.id), home.triage_records(task.id)]);
+    all.records.extend([home.report(task.id), home.triage_records(task.id), home.reel(task.id)]);
     for route in task.routes() {
         let tape = home.tape(route.id);
         all.worktrees.push(home.worktree(route.id));

@@ -15,6 +15,7 @@ use super::browser::SharedBrowser;
 use super::ledger::Ledger;
 use super::pool::Pool;
 use super::previews::Previews;
+use super::recorder::Recorder;
 use super::roster::Roster;
 use super::views::Views;
 use super::{repair, succession};
@@ -34,6 +35,7 @@ pub struct Hub {
     pub keeper: Keeper,
     pub ledger: Ledger,
     pub backlog: Backlog,
+    pub recorder: Recorder,
     pub roster: Roster,
     pub views: Views,
     pub pool: Pool,
@@ -68,6 +70,7 @@ impl Hub {
             stopping: Cell::new(false),
             person: OnceCell::new(),
             backlog: Backlog::default(),
+            recorder: Recorder::default(),
             roster: Roster::default(),
             views: Views::default(),
             pool: Pool::default(),
@@ -333,7 +336,9 @@ impl Hub {
                 Err(index) => Arc::make_mut(list).insert(index, summary),
             }
         }
-        self.tasks.borrow_mut().insert(task.id, Arc::new(task));
+        let task = Arc::new(task);
+        self.record_task(&task);
+        self.tasks.borrow_mut().insert(task.id, task);
     }
 
     /// Admits the routes that there is room for, and brings the jobs in line with the state.

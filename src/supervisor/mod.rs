@@ -12,6 +12,7 @@ mod ledger;
 mod log;
 mod pool;
 mod previews;
+mod recorder;
 mod repair;
 mod requests;
 mod roster;

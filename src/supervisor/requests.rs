@@ -59,6 +59,9 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             Reply::Diff(comparing::between(&hub, against, route).await?.into())
         }
         Request::Survey(id) => Reply::Survey(comparing::survey(&hub, id).await?),
+        Request::Export(id, route, env) => {
+            Reply::Bytes(super::recorder::export(&hub, id, route, env).await?)
+        }
         Request::Stats => Reply::Stats(comparing::stats(&hub).await?),
         Request::File(path) => {
             let records = hub.home.records();
@@ -121,11 +124,15 @@ async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Resu
     }
     hub.obey(id, order.clone(), Some(env.clone()))?;
     let task = hub.task(id)?;
+    // One part's refusal must not keep the order from the others.
+    let mut of_parts = Ok(());
     for part in started_parts(hub, &task)? {
         if let Some(order) = task.passed_on(&order, &*hub.task(part.id)?) {
-            Box::pin(obey(hub, part.id, order, env.clone())).await?;
+            of_parts =
+                of_parts.and(Box::pin(obey(hub, part.id, order, env.clone())).await.map(drop));
         }
     }
+    of_parts?;
     match order {
         Order::Kill(..) => until(&stopped).await,
         Order::Close(_) => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,

@@ -96,6 +96,7 @@ impl Hub {
     }
 
     pub fn set_live_diff(&self, route: RouteId, diff: Option<Arc<Diff>>) {
+        diff.iter().for_each(|diff| self.record_diff(route, diff));
         self.views.with(route, |view| view.live = diff);
         self.announce();
     }

@@ -8,5 +8,6 @@ pub mod guards;
 pub mod process;
 pub mod prompts;
 pub mod pty;
+pub mod recording;
 pub mod sources;
 pub mod text_file;

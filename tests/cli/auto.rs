@@ -78,3 +78,24 @@ fn only_issues_that_a_person_labelled_as_they_are_and_with_no_risk_start() {
     );
     assert!(github.seen().iter().all(|it| it.method == "GET" || it.path.ends_with("/graphql")));
 }
+
+#[test]
+fn nothing_starts_whose_triage_was_stopped() {
+    if !have(&["gh"]) {
+        return;
+    }
+    let settings = format!("[roles]\nwriter = 'writer'\nbuilders = ['right']\n{GATE}");
+    let mut s =
+        scratch(&settings, &[("writer", "echo > $SCRATCH/asked; exec sleep 600"), crate::RIGHT]);
+    let _github = Service::start(&mut s, |request| match request.body.is_null() {
+        true => Reply::json(200, json!([github_issue(1, "plain", "Make it 42")])),
+        false => Reply::json(200, history("plain")),
+    });
+    let said = std::thread::scope(|scope| {
+        let auto = scope.spawn(|| s.run(&["auto", "--label", "ready"]));
+        s.until_file("asked");
+        s.ok(&["stop"]);
+        auto.join().unwrap()
+    });
+    assert_eq!(s.task("1")["state"], "inbox", "{said:?}");
+}

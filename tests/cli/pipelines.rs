@@ -53,6 +53,14 @@ fn a_failed_stage_stops_it_and_a_later_stage_is_checked_too() {
 }
 
 #[test]
+fn a_later_stage_may_change_nothing_but_not_by_crashing() {
+    let s = scratch(GATE, &[crate::RIGHT, ("content", "true"), ("crashing", "exit 3")]);
+    assert_eq!(s.wait(&s.start("right,content", &PIPELINE)), 0);
+    assert_eq!(s.wait(&s.start("right,crashing", &PIPELINE)), 1);
+    assert!(s.route("2a")["reason"].to_string().contains("the agent ended with"));
+}
+
+#[test]
 fn a_stage_may_wait_for_approval_and_an_edit_meanwhile_is_checked() {
     let s = scratch(&format!("{GATE}{STAGES}\napprove = true"), &[FIRST, SECOND]);
     s.ok(&["run", "Make the answer 42", "--strategy", "pipeline", "--detach"]);

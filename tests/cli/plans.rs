@@ -128,6 +128,16 @@ fn a_failed_task_holds_back_what_depends_on_it_until_a_person_mends_it() {
 }
 
 #[test]
+fn a_part_lands_only_on_the_plans_branch_and_an_empty_one_can_be_passed() {
+    let s = started(&[("cake", "exit")]);
+    assert_eq!(s.wait("1"), 1);
+    s.run(&["pick", "3a", "--override", "x", "--branch", "aside"]).fails(1, "lands only on");
+    s.ok(&["pick", "3a", "--override", "we have cake"]);
+    assert_eq!(s.wait("1"), 0);
+    assert_eq!(s.git(&["rev-list", "--count", "main..photofinish/plan-1"]), "2");
+}
+
+#[test]
 fn killing_a_plan_ends_its_parts() {
     let s = started(&[("tea", "await never"), ("cake", "await never")]);
     let agents = [s.until_file("tea.pid"), s.until_file("cake.pid")];

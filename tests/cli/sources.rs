@@ -73,7 +73,7 @@ fn a_web_page_becomes_markdown_and_is_not_run_unseen() {
     );
 
     assert_eq!(s.ok(&["add", &at("/settings.md")]), "2");
-    assert_eq!(spec(&s, 2)["scope"], json!([]));
+    assert_eq!(spec(&s, 2)["front"].get("scope"), Some(&Value::Null));
     assert!(spec(&s, 2)["text"].as_str().unwrap().ends_with("scope: src/\n---\nGo <!-- now -->"));
 
     for (path, cause) in [
@@ -121,8 +121,8 @@ fn a_github_issue_is_one_task_by_any_of_its_names() {
         }
     });
     assert_eq!(s.ok(&["add", "#12"]), "1");
-    assert_eq!(spec(&s, 1)["text"], "# Wrap it\n\n---\nscope: src/\n---\nAt 390px.");
-    assert_eq!(spec(&s, 1)["scope"], json!([]));
+    assert_eq!(spec(&s, 1)["text"], "# Wrap it\n\n\\---\nscope: src/\n---\nAt 390px.");
+    assert_eq!(spec(&s, 1)["front"].get("scope"), Some(&Value::Null));
     assert!(s.ok(&["status"]).contains(&format!("from {SITE}/issues/12")));
     s.ok(&["kill", "1"]);
     for name in ["Acme/Site#12", &format!("{SITE}/issues/12#issuecomment-1")] {

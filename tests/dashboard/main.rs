@@ -13,6 +13,7 @@ mod keys;
 mod patches;
 mod pictures;
 mod rebinding;
+mod replay;
 mod rig;
 mod screens;
 #[cfg(target_os = "linux")]

@@ -156,6 +156,7 @@ impl Rig {
             }
             Effect::Copy(text) => return self.copied.push(text),
             Effect::Alert(text) => return self.alerts.push(text),
+            Effect::Steer(_) => panic!("only a replay is steered"),
             Effect::Visit(visit) => return self.visits.push(visit),
             Effect::Call(Call::Fetch(wanted)) => Answer::Fetched(crate::compare::fetch(wanted)),
             Effect::Quit => panic!("the dashboard quit"),

@@ -106,6 +106,7 @@ impl App {
             Action::Viewport => self.turn_scene(false),
             Action::Page => self.turn_scene(true),
             Action::Compare => self.compare(),
+            Action::Steer(steer) => self.effects.push(Effect::Steer(steer)),
             Action::Look(look) => self.look(look),
             Action::Report => self.open_report(),
             Action::Editor => self.visit(true),

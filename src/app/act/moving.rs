@@ -144,6 +144,8 @@ impl App {
         }
         match &self.open {
             Some(open) if open.zoomed => self.zoom(),
+            // A replay has no list to go back to.
+            _ if self.playhead.is_some() => {}
             _ => self.open = None,
         }
     }

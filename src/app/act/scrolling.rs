@@ -37,7 +37,7 @@ impl App {
             let last = self.listed().len().saturating_sub(1);
             let place = self.list_position().saturating_add_signed(lines).min(last);
             self.cursor = self.listed().get(place).map(|task| task.id);
-        } else if let (Scope::PARTS, Some(open)) = (self.scope(), &mut self.open) {
+        } else if let (true, Some(open)) = (self.scope().contains(Scope::PARTS), &mut self.open) {
             let last = open.run().map_or(0, |run| run.parts.len().saturating_sub(1));
             open.part = open.part.saturating_add_signed(lines).min(last);
         } else if let Some(region) = self.drawn.region(target) {

@@ -16,13 +16,61 @@ const MAX_LINE_CHARS: usize = 1000;
 #[derive(Clone)]
 pub struct Caller {
     pub client: Client,
-    pub project: Arc<Project>,
+    /// `None` in a replay, which can therefore start and change nothing.
+    pub project: Option<Arc<Project>>,
 }
 
 impl Caller {
     pub async fn perform(self, call: Call) -> Answer {
         let Self { client, project } = self;
         match call {
+            Call::Log(path) => {
+                let lines = match client.file(path.clone()).await {
+                    Ok(bytes) => aside(move || Ok(log_lines(&bytes))).await,
+                    Err(problem) => Err(problem),
+                };
+                Answer::Log(path, lines)
+            }
+            Call::Ledger(task, skip) => Answer::Ledger(task, skip, client.ledger(task, skip).await),
+            Call::Search { route, needle, from, older } => {
+                Answer::Found(route, client.search(route, needle, from, older).await)
+            }
+            Call::Selection(route, from, to) => {
+                Answer::Selected(client.selection(route, from, to).await)
+            }
+            Call::Picture(framing) => {
+                let asked = framing.clone();
+                let picture = match client.file(framing.file.clone()).await {
+                    Ok(png) => aside(move || asked.develop(&png)).await,
+                    Err(problem) => Err(problem),
+                };
+                Answer::Picture(framing, picture)
+            }
+            Call::Fetch(wanted) => Answer::Fetched(fetch(&client, wanted).await),
+            Call::Colour(excerpt) => {
+                let asked = excerpt.clone();
+                Answer::Coloured(
+                    excerpt,
+                    aside(move || Ok(asked.colour())).await.unwrap_or_default(),
+                )
+            }
+            call => match project {
+                Some(project) => Self::act(client, project, call).await,
+                None => Answer::Refused(Problem::new("this is a replay")),
+            },
+        }
+    }
+
+    /// The calls that need the repository.
+    async fn act(client: Client, project: Arc<Project>, call: Call) -> Answer {
+        match call {
+            Call::Log(_)
+            | Call::Ledger(..)
+            | Call::Search { .. }
+            | Call::Selection(..)
+            | Call::Picture(_)
+            | Call::Fetch(_)
+            | Call::Colour(_) => unreachable!("these need no repository"),
             Call::Add(spec) => {
                 let added = client.add(spec).await;
                 // Settings that cannot be used are shown on the approval screen, which comes next.
@@ -59,34 +107,11 @@ impl Caller {
                 };
                 Answer::Proposed(task, choices, proposal.await)
             }
-            Call::Log(path) => {
-                let lines = match client.file(path.clone()).await {
-                    Ok(bytes) => aside(move || Ok(log_lines(&bytes))).await,
-                    Err(problem) => Err(problem),
-                };
-                Answer::Log(path, lines)
-            }
-            Call::Ledger(task, skip) => Answer::Ledger(task, skip, client.ledger(task, skip).await),
             Call::PullRequest(pick) => {
                 let (task, runtime) = (pick.route.task, tokio::runtime::Handle::current());
                 let opened = move || runtime.block_on(pull_request(&client, &project, pick));
                 Answer::PullRequest(task, aside(opened).await)
             }
-            Call::Search { route, needle, from, older } => {
-                Answer::Found(route, client.search(route, needle, from, older).await)
-            }
-            Call::Selection(route, from, to) => {
-                Answer::Selected(client.selection(route, from, to).await)
-            }
-            Call::Picture(framing) => {
-                let asked = framing.clone();
-                let picture = match client.file(framing.file.clone()).await {
-                    Ok(png) => aside(move || asked.develop(&png)).await,
-                    Err(problem) => Err(problem),
-                };
-                Answer::Picture(framing, picture)
-            }
-            Call::Fetch(wanted) => Answer::Fetched(fetch(&client, wanted).await),
             Call::Browse(address) => Answer::Browsed(browse(address.as_ref(), &project.env).await),
             Call::Report(task) => {
                 let file = project.home.report(task);
@@ -103,13 +128,6 @@ impl Caller {
             }
             Call::KeepTheme(choice) => {
                 Answer::Kept(aside(move || keep_theme(&project.user_file, &choice)).await)
-            }
-            Call::Colour(excerpt) => {
-                let asked = excerpt.clone();
-                Answer::Coloured(
-                    excerpt,
-                    aside(move || Ok(asked.colour())).await.unwrap_or_default(),
-                )
             }
         }
     }

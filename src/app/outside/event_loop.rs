@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail};
 use terminput::MouseEventKind;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -20,11 +21,12 @@ use super::visits;
 use crate::app::commands::Scope;
 use crate::app::{Answer, App, Effect, Opening, Taste};
 use crate::client::{self, Update, Updates};
-use crate::config::Project;
-use crate::model::{Problem, Timestamp};
+use crate::config::{Project, user_file};
+use crate::model::{Problem, Steer, Timestamp};
 use crate::protocol::screen::Input;
 use crate::protocol::{Notice, OtherVersion};
-use crate::workers::process::Launch;
+use crate::workers::process::{Env, Launch};
+use crate::workers::recording::Exported;
 
 /// At most 30 frames a second, but for those that answer a key.
 const FRAME: Duration = Duration::from_micros(33_334);
@@ -37,17 +39,13 @@ const INPUT_BATCH: usize = 256;
 
 /// Shows the dashboard until the person detaches, or their terminal closes.
 pub async fn run(project: Project, opening: Opening) -> Result<()> {
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        bail!(
-            Problem::usage("the dashboard needs a terminal")
-                .hint("`photofinish status` prints how things stand")
-        );
-    }
+    ensure_terminal()?;
     let Taste { keys, themes } = Taste::read(&project.user_file, &project.env)?;
     let (client, updates) = client::connect(&project).await?;
     let mut app = App::new(project.name(), now());
     let probe = Probe::new(&project.env);
-    let caller = Caller { client, project: Arc::new(project) };
+    let project = Arc::new(project);
+    let caller = Caller { client, project: Some(Arc::clone(&project)) };
     (app.graphics, app.keys, app.themes) = (probe.graphics(), keys, themes);
     caller.client.tell(Notice::Colours(app.theme().default_colours()));
 
@@ -66,9 +64,15 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
             }
         }
     }
-    let project = Arc::clone(&caller.project);
-    let mut dashboard =
-        Dashboard { app, caller, probe, calls: JoinSet::new(), due: None, patch: None };
+    let mut dashboard = Dashboard {
+        app,
+        caller,
+        steering: None,
+        probe,
+        calls: JoinSet::new(),
+        due: None,
+        patch: None,
+    };
     match dashboard.run(updates).await {
         Err(error) if is_hang_up(&error) => Ok(()),
         // After an upgrade, the new program takes this one's place, on the same task.
@@ -83,6 +87,35 @@ pub async fn run(project: Project, opening: Opening) -> Result<()> {
     }
 }
 
+/// Shows a recording in the same way.
+pub async fn replay(recording: Exported, speed: i8) -> Result<()> {
+    ensure_terminal()?;
+    let env = Env::current();
+    let Taste { keys, themes } = Taste::read(&user_file()?, &env)?;
+    let (mut app, probe) = (App::new(recording.repository.clone(), now()), Probe::new(&env));
+    (app.graphics, app.keys, app.themes) = (probe.graphics(), keys, themes);
+    app.open_task(recording.tasks().next().context("it holds no task")?.id);
+    let (client, updates, playhead, steering) = client::replay(recording, speed);
+    app.playhead = Some(playhead);
+    let (caller, steering) = (Caller { client, project: None }, Some(steering));
+    let mut dashboard =
+        Dashboard { app, caller, steering, probe, calls: JoinSet::new(), due: None, patch: None };
+    dashboard
+        .run(updates)
+        .await
+        .or_else(|error| if is_hang_up(&error) { Ok(()) } else { Err(error) })
+}
+
+fn ensure_terminal() -> Result<()> {
+    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        bail!(
+            Problem::usage("the dashboard needs a terminal")
+                .hint("`photofinish status` prints how things stand")
+        );
+    }
+    Ok(())
+}
+
 fn is_hang_up(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().and_then(io::Error::raw_os_error) == Some(libc::EIO)
 }
@@ -94,6 +127,7 @@ fn now() -> Timestamp {
 struct Dashboard {
     app: App,
     caller: Caller,
+    steering: Option<mpsc::Sender<Steer>>,
     probe: Probe,
     calls: JoinSet<Answer>,
     /// Set when something has changed since the last frame.
@@ -142,7 +176,10 @@ impl Dashboard {
                 match effect {
                     Effect::Tell(notice) => drop(self.caller.client.tell(notice)),
                     Effect::Copy(text) => tty.copy(&text)?,
-                    Effect::Alert(text) => tty.alert(&text, &self.caller.project.env)?,
+                    Effect::Alert(text) => tty.alert(&text, &Env::current())?,
+                    Effect::Steer(steer) => {
+                        let _ = self.steering.as_ref().map(|it| it.try_send(steer));
+                    }
                     Effect::Call(call) => drop(self.calls.spawn(self.caller.clone().perform(call))),
                     Effect::Visit(visit) => {
                         keys.release();
@@ -177,7 +214,7 @@ impl Dashboard {
                     if update.is_none() {
                         self.app.connected = false;
                         self.changed(Due::NextFrame);
-                        let project = Arc::clone(&self.caller.project);
+                        let project = self.caller.project.clone().context("the replay has failed")?;
                         reconnecting.spawn(async move { client::reconnect(&project).await });
                     }
                     let more = std::iter::from_fn(|| updates.try_recv().ok());

@@ -12,4 +12,4 @@ mod tty;
 mod visits;
 
 pub use enquiry::ask_graphics;
-pub use event_loop::run;
+pub use event_loop::{replay, run};

@@ -22,7 +22,8 @@ const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" }
 const OPENER_PATIENCE: Duration = Duration::from_secs(2);
 
 /// The caller has given the terminal back, and reads no keys meanwhile.
-pub async fn visit(visit: Visit, Caller { client, project, .. }: &Caller) -> Result<()> {
+pub async fn visit(visit: Visit, Caller { client, project }: &Caller) -> Result<()> {
+    let project = project.as_ref().context("this is a replay")?;
     let (route, worktree, edit) = match visit {
         Visit::Spec(task) => return edit_in_inbox(client, project, &task).await,
         Visit::Worktree { route, worktree, edit } => (route, worktree, edit),

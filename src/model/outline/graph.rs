@@ -9,6 +9,9 @@ use crate::model::Problem;
 
 static SEPARATOR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)[,;&]|\band\b").expect("the pattern is valid"));
+static NOUN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:(?:task|step|part|phase)s?)?[ #]*").expect("the pattern is valid")
+});
 /// A remark in brackets, which may hold separators of its own.
 static REMARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\([^)]*\)").expect("the pattern is valid"));
@@ -31,6 +34,9 @@ pub fn link(parts: &mut [Part], needs: &[Vec<String>]) -> Result<(), Problem> {
                 .hint("name tasks by their numbers or titles, with commas between")
             })?);
         }
+        // One subtask may wait for another of the same task.
+        let own = format!("{}.", parts[index].label);
+        after.retain(|need| *need != index || !lines.iter().any(|line| line.contains(&own)));
         after.sort_unstable();
         after.dedup();
         parts[index].after = after;
@@ -48,10 +54,12 @@ pub fn link(parts: &mut [Part], needs: &[Vec<String>]) -> Result<(), Problem> {
 fn named(parts: &[Part], line: &str) -> Result<Vec<usize>, String> {
     let find = |name: &str| {
         let name = name.trim_matches([' ', '`', '*']).to_lowercase();
-        let label = name.trim_start_matches("tasks").trim_start_matches("task");
-        let label = label.trim_start_matches([' ', '#']);
+        let label = NOUN.replace(&name, "");
         let titled = || parts.iter().position(|part| part.title.to_lowercase() == name);
-        parts.iter().position(|part| part.label.eq_ignore_ascii_case(label)).or_else(titled)
+        let labelled =
+            |label: &str| parts.iter().position(|it| it.label.eq_ignore_ascii_case(label));
+        // A subtask is done when the task that it stands under is.
+        labelled(&label).or_else(titled).or_else(|| labelled(label.split_once('.')?.0))
     };
     // A title may hold a comma, or "and".
     if let Some(only) = find(line) {

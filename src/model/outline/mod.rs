@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::{Match, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::{Problem, one_line};
@@ -64,27 +64,43 @@ struct Heading {
     place: Range<usize>,
 }
 
+impl Heading {
+    /// How much it looks like that of a task: the less, the more. Only a plan's likeliest count.
+    fn likeness(&self) -> Option<u8> {
+        let found = NUMBERED.captures(&self.text);
+        match (found.as_ref().map(|found| found.get(1)), self.level) {
+            (Some(Some(word)), _) if word.as_str().eq_ignore_ascii_case("task") => Some(0),
+            (Some(Some(_)), _) | (Some(None), HeadingLevel::H2) => Some(1),
+            (_, level) => (level == HeadingLevel::H2).then_some(2),
+        }
+    }
+}
+
 /// `Task 3: Title`, or `3. Title`.
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(task\s+)?#?([a-z]?[0-9]+(?:\.[0-9]+)*[a-z]?)(?:\s*[:.)–—-]\s*|\s+|$)(.*)$")
+    Regex::new(r"(?i)^(?:(task|step|part|phase)\s+)?#?([a-z]?[0-9]+(?:\.[0-9]+)*[a-z]?)(?:\s*[:.)–—-]\s*|\s+|$)(.*)$")
         .expect("the pattern is valid")
 });
-/// `Depends on: 1, 2`, also as an item of a list or in bold.
+/// The name in `Depends on: 1, 2`: first in its line or behind another field, also in a list or in bold.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^[\s*_+-]*(depends[ _-]on|depends|dependencies|blocked by|complexity)[\s*_]*:[\s*_]*(.*?)[\s*_.]*$")
+    let name = "depends[ _-]on|depends|dependencies|blocked by|complexity";
+    Regex::new(&format!(r"(?i)(?:^|[|;.,·—])[\s*_+-]*({name})[\s*_]*:"))
+        .expect("the pattern is valid")
+});
+/// The same said in passing: `(depends on 1, 2)`, `It requires task 3.`
+static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+    let verb = r"depends on:?|(?:requires|prerequisites?)[*_]*(?::|\s+(?:task|step)s?)";
+    let numbers = r"(?:(?:tasks?|steps?|and|[,&#\s])*[0-9]+(?:\.[0-9]+)*)+";
+    Regex::new(&format!(r"(?i)\b(?:{verb})[\s*_]*({numbers})\s*(?:[^\w\s]|$)"))
         .expect("the pattern is valid")
 });
 
 impl Outline {
-    /// The tasks are the sections headed `Task N`, or else all those of the second level.
+    /// The tasks are the sections headed `Task N`; or else the numbered ones, or all of the second level.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let (headings, code) = structure(text);
-        let is_named = |heading: &Heading| {
-            NUMBERED.captures(&heading.text).is_some_and(|found| found.get(1).is_some())
-        };
-        let any_named = headings.iter().any(is_named);
-        let is_task =
-            |it: &Heading| if any_named { is_named(it) } else { it.level == HeadingLevel::H2 };
+        let best = headings.iter().filter_map(Heading::likeness).min();
+        let is_task = |heading: &Heading| best.is_some() && heading.likeness() == best;
 
         let (mut spec, mut read) = (String::new(), 0);
         let (mut parts, mut needs) = (Vec::new(), Vec::new());
@@ -92,8 +108,11 @@ impl Outline {
             if parts.len() == MAX_PARTS {
                 return Err(Problem::usage(format!("a plan has at most {MAX_PARTS} tasks")));
             }
-            let next =
-                headings[at + 1..].iter().find(|it| it.level <= heading.level || is_task(it));
+            // A subtask belongs to the task that it stands under.
+            if heading.place.start < read {
+                continue;
+            }
+            let next = headings[at + 1..].iter().find(|next| next.level <= heading.level);
             let end = next.map_or(text.len(), |next| next.place.start).max(heading.place.end);
             spec += text.get(read..heading.place.start).unwrap_or_default();
             read = end;
@@ -141,6 +160,11 @@ fn structure(text: &str) -> (Vec<Heading>, Vec<Range<usize>>) {
             _ => {}
         }
     }
+    // Among `##` headings, a rule right under a paragraph is meant as a rule.
+    let is_marked = |heading: &Heading| text[heading.place.clone()].trim_start().starts_with('#');
+    if headings.iter().any(|heading| is_marked(heading) && heading.level > HeadingLevel::H1) {
+        headings.retain(is_marked);
+    }
     (headings, code)
 }
 
@@ -160,29 +184,51 @@ fn part(
     let title = Some(one_line(&title, MAX_TITLE_CHARS)).filter(|title| !title.is_empty());
     let title = title.unwrap_or_else(|| format!("Task {label}"));
     let (mut text, mut needs, mut complexity) = (String::new(), Vec::new(), Complexity::default());
+    let mentions = |line: &str| {
+        Vec::from_iter(MENTION.captures_iter(line.trim_end()).map(|it| it[1].to_owned()))
+    };
+    needs.extend(mentions(&heading.text));
     let mut at = body.start;
     for line in plan[body].split_inclusive('\n') {
         at += line.len();
         let is_code =
             code.get(code.partition_point(|it| it.end < at)).is_some_and(|it| it.start < at);
-        match FIELD.captures(line.trim_end()).filter(|_| !is_code) {
-            Some(field) if field[1].eq_ignore_ascii_case("complexity") => {
-                complexity = rated(&field[2]).ok_or_else(|| {
-                    Problem::usage(format!("task {label} has the complexity `{}`", &field[2]))
+        let fields = if is_code { Vec::new() } else { fields(line) };
+        if fields.is_empty() {
+            text += line;
+            needs.extend(mentions(line).into_iter().filter(|it| !is_code && !it.ends_with(&label)));
+        }
+        for (name, value) in fields {
+            if name.eq_ignore_ascii_case("complexity") {
+                complexity = rated(value).ok_or_else(|| {
+                    Problem::usage(format!("task {label} has the complexity `{value}`"))
                         .hint("write low, medium or high")
                 })?;
-            }
-            Some(field) if field[2].is_empty() => {
+            } else if value.is_empty() {
                 return Err(Problem::usage(format!(
                     "task {label} does not say what it depends on"
                 ))
                 .hint("name the tasks on the same line, or write `Depends on: none`"));
+            } else {
+                needs.push(value.into());
             }
-            Some(field) => needs.push(field[2].into()),
-            None => text += line,
         }
     }
     Ok((Part { label, title, text: text.trim().into(), after: Vec::new(), complexity }, needs))
+}
+
+/// The names and values of a line that begins with a field.
+fn fields(line: &str) -> Vec<(&str, &str)> {
+    let found = Vec::from_iter(FIELD.captures_iter(line).filter_map(|it| it.get(0).zip(it.get(1))));
+    if found.first().is_none_or(|(all, _)| all.start() > 0) {
+        return Vec::new();
+    }
+    let ends = found.iter().skip(1).map(|(all, _)| all.start()).chain([line.len()]);
+    let is_trim = |c: char| c.is_whitespace() || "*_.|".contains(c);
+    let field = |((all, name), end): (&(Match, Match<'_>), usize)| {
+        (&line[name.range()], line[all.end()..end].trim_matches(is_trim))
+    };
+    found.iter().zip(ends).map(field).collect()
 }
 
 fn rated(value: &str) -> Option<Complexity> {

@@ -61,9 +61,38 @@ fn a_brief_holds_one_task_and_the_spec() {
 
 #[test]
 fn plain_sections_are_tasks_that_can_be_named_by_title_or_range() {
-    let plan = "## Menu, and prices\n## 2. Cart\nDepends on: menu, and prices\n## Pay\nDepends on: tasks 1-2";
+    let plan =
+        "## Menu, and prices\n## Cart\nDepends on: menu, and prices\n## Pay\nDepends on: tasks 1-2";
     let after = Vec::from_iter(Outline::parse(plan).unwrap().parts.into_iter().map(|it| it.after));
     assert_eq!(after, [vec![], vec![0], vec![0, 1]]);
+}
+
+#[test]
+fn a_dependency_is_found_however_it_is_written() {
+    for second in [
+        "Wire\n**Complexity:** low | **Depends on:** 1",
+        "Wire\nComplexity: high. Depends on: Step 1",
+        "Wire\nDepends on Task 1",
+        "Wire\n**Prerequisites:** Task 1",
+        "Wire\nIt requires task 1, which has the types.",
+        "Wire (depends on 1)",
+        "Wire\nCall the API.\nDepends on: 1\n---",
+        "Wire\n### Task 2.1\nDepends on: 1.2\n### Task 2.2\nDepends on: 2.1",
+    ] {
+        let plan = format!(
+            "## Overview\n## Task 1: API\nIt requires 2 tries.\n### Task 1.2\n## Task 2: {second}"
+        );
+        let outline = Outline::parse(&plan).unwrap();
+        let after = Vec::from_iter(outline.parts.into_iter().map(|part| part.after));
+        assert_eq!(
+            (after, outline.spec.as_str()),
+            (vec![vec![], vec![0]], "## Overview"),
+            "{second}"
+        );
+    }
+    let steps =
+        Outline::parse("## Overview\n## Step 1: API\n## Step 2: UI\nDepends on: 1").unwrap();
+    assert_eq!((steps.parts.len(), &steps.parts[1].after), (2, &vec![0]));
 }
 
 #[test]

@@ -38,6 +38,14 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
         {
             parts::obey_while_gathering(run, &order, journal)?;
         }
+        (Stage::Approved(run), Order::Pick(pick)) if task.part.is_some() => {
+            parts::pick(run, pick, journal)?
+        }
+        (Stage::Approved(run), Order::Stop) if task.part.is_some() => {
+            // It is no refusal: the plan merges the part when it is taken up again.
+            run.landing.take_if(|landing| landing.candidate.is_none());
+            obey_in_run(run, Order::Stop, journal)?;
+        }
         (Stage::Approved(run), order) => obey_in_run(run, order, journal)?,
         (Stage::Inbox, Order::Stop) => inbox::drop_pending_triage(task),
         (_, Order::Close(_) | Order::Clean | Order::Stop) => {}

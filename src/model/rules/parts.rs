@@ -1,8 +1,9 @@
 //! How a plan's parts are started, merged one at a time, and summed up in its one route.
 
+use super::landing;
 use crate::model::{
-    Cause, CommitId, Course, End, Journal, Next, Order, Origin, PartOf, PartState, Phase, Plan,
-    Problem, Run, Spec, Strategy, Task, TaskId,
+    Cause, CommitId, Course, End, Journal, Next, Order, Origin, PartOf, PartState, Phase, Pick,
+    Plan, Problem, Run, Spec, Strategy, Task, TaskId,
 };
 
 /// The next thing to do for a plan.
@@ -148,6 +149,26 @@ fn deadlock(run: &Run) -> Option<String> {
     Some(reasons.join("; "))
 }
 
+/// A part lands only on its plan's branch. One that had nothing to change is done once a person says so.
+pub(super) fn pick(run: &mut Run, pick: Pick, journal: &mut Journal) -> Result<(), Problem> {
+    let (id, Origin { base, target, .. }) = (pick.route, run.plan.origin.clone());
+    let branch = target.unwrap_or_default();
+    if pick.branch.is_some() {
+        return Err(Problem::new(format!("{id} is a part of a plan, and lands only on {branch}"))
+            .hint("name a branch when you pick the plan's own route"));
+    }
+    let route = run.open_route(id)?;
+    let why = pick.overridden.clone().filter(|why| !why.trim().is_empty());
+    if why.is_none() || !route.is_judged() || route.has_changes() {
+        return landing::begin(run, pick, journal);
+    }
+    journal.person(id, "override", "it counts as done, with no changes");
+    journal.because(why);
+    route.end(Phase::Landed, true);
+    run.end = Some(End::Landed { route: id, commit: base, branch });
+    Ok(())
+}
+
 /// Until every part is merged, the plan's own route has no files: it can be killed and restored.
 pub(super) fn obey_while_gathering(
     run: &mut Run,
@@ -180,6 +201,7 @@ impl Task {
             Order::Kill(_, reason) if !route.is_at_rest() => {
                 Some(Order::Kill(route.id, reason.clone()))
             }
+            Order::Waive(gate) if run.end.is_none() => Some(Order::Waive(gate.clone())),
             Order::Restore(_) if is_halted && is_current => Some(Order::Restore(route.id)),
             _ => None,
         }
