@@ -2,10 +2,10 @@
 
 use crate::field::gate;
 use crate::scripts::tap_project;
-use crate::support::{read, write};
+use crate::support::{BINARY, Ran, read, write};
 
 #[test]
-fn the_base_runs_once_for_each_commit_gate_and_seed() {
+fn the_base_runs_once_for_each_commit_gate_seed_and_environment() {
     let s = tap_project();
     s.write(".gitignore", ".env\n");
     s.write(".env", "A=1\n");
@@ -24,6 +24,12 @@ fn the_base_runs_once_for_each_commit_gate_and_seed() {
     assert_eq!(runs_after_a_task("sh ./run.sh"), 2);
     s.write(".env", "A=2\n");
     assert_eq!(runs_after_a_task("sh ./run.sh"), 3);
+
+    for (name, runs) in [("OLDPWD", 3), ("SLOW_TESTS", 4)] {
+        let mut run = s.command(BINARY);
+        Ran::of(run.env(name, "1").args(["run", "Make the answer 42", "--agents", "a"])).success();
+        assert_eq!(read(&s.path("runs")).lines().filter(|line| *line == "base").count(), runs);
+    }
 }
 
 #[test]

@@ -7,10 +7,13 @@ use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::context::Context;
+use super::context::{Context, OUTER_TERMINAL};
 use super::measure::{run_gates, take_shots};
 use super::proving::Proving;
 use crate::model::{CommitId, Event, Exit, Measurement, Measures, Outcome, Run, Shots, TaskId};
+
+/// They differ from one command to the next, and say nothing of what a gate will do.
+const SHELLS_OWN: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 
 #[derive(Serialize, Deserialize)]
 struct Kept {
@@ -78,7 +81,10 @@ async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf
     let (repo, copy) = (context.repo(run), run.plan.copy.clone());
     let seeds = context.blocking(move || repo.seeds_digest(&repo.seeds(&copy)?)).await?;
     let gates: Vec<_> = run.plan.gates.iter().map(|gate| (&gate.run, &gate.junit)).collect();
-    let key = Sha256::digest(format!("{commit} {:?} {seeds} {gates:?}", run.plan.setup));
+    let env = context.common_env().without(OUTER_TERMINAL).without(SHELLS_OWN);
+    let variables = Vec::from_iter(env.iter());
+    let key = format!("{commit} {:?} {seeds} {gates:?} {variables:?}", run.plan.setup);
+    let key = Sha256::digest(key);
     Ok(context.hub.home.records().join("bases").join(hex::encode(key)).with_extension("json"))
 }
 

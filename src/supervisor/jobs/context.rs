@@ -20,7 +20,7 @@ use crate::workers::process::{Captured, Child, Env, Hold, Launch};
 use crate::workers::pty::{Attachment, Terminal};
 
 /// They describe the user's terminal, and a child in one of our PTYs has another.
-const OUTER_TERMINAL: [&str; 12] = [
+pub const OUTER_TERMINAL: [&str; 12] = [
     "COLUMNS",
     "LINES",
     "TMUX",
