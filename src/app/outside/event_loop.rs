@@ -172,7 +172,9 @@ impl Dashboard {
                 self.app.shown(drawn);
                 (self.due, next_frame) = (None, Instant::now() + FRAME);
             }
-            for effect in self.app.take_effects() {
+            let effects = self.app.take_effects();
+            let has_told = !effects.is_empty();
+            for effect in effects {
                 match effect {
                     Effect::Tell(notice) => drop(self.caller.client.tell(notice)),
                     Effect::Copy(text) => tty.copy(&text)?,
@@ -196,7 +198,9 @@ impl Dashboard {
                     Effect::Quit => return self.finish().await,
                 }
             }
-            tokio::task::yield_now().await;
+            if has_told {
+                tokio::task::yield_now().await;
+            }
             let tick = self.app.next_tick(now());
             tokio::select! {
                 heard = keys.heard.recv() => {

@@ -230,7 +230,7 @@ impl Git {
     pub fn at_most(self, limit: u64) -> Result<Option<Output>> {
         // Files rather than pipes: neither can fill up, or be held open by a daemon such as ssh's.
         let mut stderr = tempfile::tempfile()?;
-        let mut command = self.launch.command();
+        let mut command = self.launch.brief_command();
         command.stdout(Stdio::piped()).stderr(stderr.try_clone()?);
         if let Some(file) = self.held {
             command.stdin(file);

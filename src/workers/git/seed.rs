@@ -83,6 +83,9 @@ impl Repo {
     /// Copies `seeds` into a checkout, over what is there unless its commit tracks it. A seed that
     /// the user has since deleted is passed over.
     pub fn seed(&self, into: &Path, seeds: &[PathBuf]) -> Result<()> {
+        if seeds.is_empty() {
+            return Ok(());
+        }
         let root = self.checkout();
         let objects = self.objects()?;
         let head = self.find_checkout(into).map(|it| it.place.head()).transpose()?.flatten();

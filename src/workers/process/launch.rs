@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +98,21 @@ impl Launch {
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(&self.cwd).env_clear().envs(self.env.iter());
         command
+    }
+
+    /// As [`Self::command`], for the many short calls of git. A new session takes a `fork`, which
+    /// copies our page tables and stalls every thread. Where there is no terminal to keep the child
+    /// from, a process group does as well.
+    pub fn brief_command(&self) -> Command {
+        static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+        match self.env.find(&self.program, self.cwd.as_ref()).filter(|_| !*HAS_TERMINAL) {
+            Some(program) => {
+                let mut command = Self { program: program.into(), ..self.clone() }.in_foreground();
+                command.stdin(Stdio::null()).process_group(0);
+                command
+            }
+            None => self.command(),
+        }
     }
 
     /// Every other child starts here: with exactly this environment, no input, and a session of its

@@ -100,17 +100,25 @@ pub fn read_row(grid: &Grid<Cell>, row: usize, line: &mut Line) {
         cells.iter().rposition(|cell| !is_blank(cell)).map_or(0, |at| at + 1)
     };
 
-    let mut previous: Option<&Cell> = None;
-    let mut cells = cells[..end].iter().peekable();
-    while let Some(cell) = cells.next() {
-        if previous.is_none_or(|it| (it.fg, it.bg, it.flags) != (cell.fg, cell.bg, cell.flags)) {
-            line.set_style(style_of(cell));
+    let mut rest = &cells[..end];
+    while let [cell, after @ ..] = rest {
+        line.set_style(style_of(cell));
+        let is_like = |it: &&Cell| {
+            (it.flags == cell.flags && it.fg == cell.fg && it.bg == cell.bg)
+                && (matches!(it.c, ' '..='~') && it.extra.is_none())
+        };
+        let (plain, other) = rest.split_at(rest.iter().take_while(is_like).count());
+        if !plain.is_empty() {
+            // SAFETY: they are all ASCII. Pushing them one by one would double the cost of a flood.
+            unsafe { line.text.as_mut_vec() }.extend(plain.iter().map(|cell| cell.c as u8));
+            rest = other;
+            continue;
         }
-        previous = Some(cell);
+        let is_wide = cell.flags.contains(Flags::WIDE_CHAR);
+        let has_spacer = after.first().is_some_and(|it| it.flags.contains(Flags::WIDE_CHAR_SPACER));
+        rest = &after[usize::from(is_wide && has_spacer)..];
         // Half a wide character would shift the rest of the row, so it shows as a blank.
-        let halved = cell.flags.contains(Flags::WIDE_CHAR)
-            && cells.next_if(|next| next.flags.contains(Flags::WIDE_CHAR_SPACER)).is_none();
-        line.text.push(if halved || cell.c == '\t' { ' ' } else { cell.c });
+        line.text.push(if is_wide && !has_spacer || cell.c == '\t' { ' ' } else { cell.c });
         if let Some(marks) = cell.zerowidth() {
             line.text.extend(marks);
         }
@@ -123,7 +131,7 @@ fn is_blank(cell: &Cell) -> bool {
     matches!(cell.c, ' ' | '\t')
         && matches!(cell.bg, Color::Named(NamedColor::Background))
         && !cell.flags.intersects(visible)
-        && cell.zerowidth().is_none_or(<[char]>::is_empty)
+        && (cell.extra.is_none() || cell.zerowidth().is_none_or(<[char]>::is_empty))
 }
 
 fn paint_row(cells: &mut [Cell], line: &Line) {
@@ -152,7 +160,9 @@ fn style_of(cell: &Cell) -> Style {
         Color::Indexed(index) => Colour::Indexed(index),
         Color::Spec(Rgb { r, g, b }) => Colour::Rgb(r, g, b),
     };
-    let set = ATTRIBUTES.iter().filter(|(flags, _)| cell.flags.intersects(*flags));
+    // Most cells have none.
+    let known = if cell.flags.is_empty() { &[][..] } else { &ATTRIBUTES };
+    let set = known.iter().filter(|(flags, _)| cell.flags.intersects(*flags));
     Style { fg: colour(cell.fg), bg: colour(cell.bg), attributes: set.map(|pair| pair.1).collect() }
 }
 

@@ -6,7 +6,6 @@
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant, SystemTime};
 
-use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::task::yield_now;
 use tokio::time::{sleep, timeout, timeout_at};
@@ -49,25 +48,32 @@ async fn read_eagerly(
 ) -> Result<(), Closed> {
     let mut sample = Sample::new();
     loop {
-        let next = master.async_io(Interest::READABLE, |_| link.read(terminal));
-        let outcome = match terminal.sync_deadline() {
-            Some(deadline) => timeout_at(deadline.into(), next).await,
-            None => Ok(next.await),
+        let waited = match terminal.sync_deadline() {
+            Some(deadline) => timeout_at(deadline.into(), master.readable()).await,
+            None => Ok(master.readable().await),
         };
-        match outcome {
-            Err(_timeout) => terminal.end_sync(),
-            Ok(Ok(bytes @ 1..)) => {
-                if sample.shows_chatter(bytes) && !terminal.is_watched() && link.is_left_alone() {
-                    return Ok(());
-                }
-                if bytes > READ_BYTES / 4 && terminal.gives_way() {
-                    sleep(COURTESY).await;
-                }
-            }
+        let Ok(ready) = waited else {
+            terminal.end_sync();
+            continue;
+        };
+        let mut ready = ready.map_err(|_| Closed)?;
+        let bytes = match ready.try_io(|_| link.read(terminal)) {
+            Ok(Ok(bytes @ 1..)) => bytes,
+            Err(_would_block) => continue,
             // Linux reports a closed PTY as an error, and macOS as the end of the file.
             Ok(_) => return Err(Closed),
+        };
+        if sample.shows_chatter(bytes) && !terminal.is_watched() && link.is_left_alone() {
+            return Ok(());
         }
-        yield_now().await;
+        if bytes > READ_BYTES / 4 && terminal.gives_way() {
+            sleep(COURTESY).await;
+        } else if bytes > PTY_HOLDS_BYTES / 4 || ready.ready().is_read_closed() {
+            yield_now().await;
+        } else {
+            // That was all there is, so another read would only find nothing.
+            ready.clear_ready();
+        }
     }
 }
 

@@ -6,13 +6,14 @@ use alacritty_terminal::term::TermMode;
 
 use super::device::Device;
 use super::line::{Line, Style};
+use super::page::read_row;
 use crate::protocol::screen::{Cursor, LineNumber, Row, Run, Screen};
 
 /// The last screen that was built, and the lines behind its rows.
 #[derive(Default)]
 pub struct View {
     screen: Screen,
-    lines: Vec<Line>,
+    lines: Vec<Arc<Line>>,
 }
 
 impl View {
@@ -25,15 +26,31 @@ impl View {
     pub fn build(&mut self, device: &Device, top: Option<LineNumber>) -> Screen {
         let (size, history) = (device.size(), device.reachable_history());
         let top = top.map_or(history.end, |top| top.0.clamp(history.start, history.end));
-        let lines: Vec<Line> = device.rows_from(top).take(size.rows.into()).collect();
-        let rows = lines.iter().enumerate().map(|(at, line)| {
+        let (mut lines, mut rows) = (Vec::new(), Vec::new());
+        let mut add = |line: &Line| {
+            let at = lines.len();
             let scrolled = (top + at as u64).checked_sub(self.screen.top.0).map(|at| at as usize);
             let mut places = std::iter::once(at).chain(scrolled);
-            match places.find(|&place| self.lines.get(place) == Some(line)) {
-                Some(place) => Arc::clone(&self.screen.rows[place]),
-                None => Arc::new(row(line)),
+            let place = places.find(|&place| self.lines.get(place).is_some_and(|it| **it == *line));
+            let (line, row) = match place {
+                Some(place) => {
+                    (Arc::clone(&self.lines[place]), Arc::clone(&self.screen.rows[place]))
+                }
+                None => (Arc::new(line.clone()), Arc::new(row(line))),
+            };
+            lines.push(line);
+            rows.push(row);
+        };
+        if top == history.end {
+            // Every frame comes this way, so a row that has not changed allocates nothing.
+            let mut line = Line::default();
+            for row in 0..size.rows.into() {
+                read_row(device.term.grid(), row, &mut line);
+                add(&line);
             }
-        });
+        } else {
+            device.rows_from(top).take(size.rows.into()).for_each(|line| add(&line));
+        }
 
         let (cursor_row, col) = device.cursor();
         let cursor_row = history.end - top + cursor_row as u64;
@@ -45,7 +62,7 @@ impl View {
             top: LineNumber(top),
             oldest: LineNumber(history.start),
             live_top: LineNumber(history.end),
-            rows: rows.collect(),
+            rows,
             cursor: shown.then_some(Cursor { col: col as u16, row: cursor_row as u16, shape }),
             wants_mouse: mode.intersects(TermMode::MOUSE_MODE),
             alternate: device.alternate(),
