@@ -120,8 +120,8 @@ fn task(root: &Path, name: &str, case: &Case, size: usize) -> Result<Times> {
     let panes = format!(
         "\t {SCROLL} z {SCROLL} {SEARCH} z l h \t o {SCROLL} {SEARCH} \x1b[27u \t \t z v v z"
     );
-    let screens =
-        format!("L {SCROLL} \x1b[27u c {SCROLL} \t l v \t {SCROLL} s {SCROLL} l l h \x1b[27u");
+    let view = format!("{SCROLL} v + b b - s {SCROLL} ] l h \t");
+    let screens = format!("L {SCROLL} \x1b[27u c {view} {view} {view} \x1b[27u");
     let key = slowest_key(&mut window, &format!("{panes} {screens}"))?;
     let report = scratch.folder.join("report.html").display().to_string();
     let commands = [
@@ -158,9 +158,6 @@ fn slowest_key(window: &mut Window, keys: &str) -> Result<Duration> {
     for key in keys.split(' ') {
         sleep(Duration::from_millis(60));
         slowest = slowest.max(window.time(key, END_OF_FRAME)?);
-        if std::env::var_os("TRACE_KEYS").is_some() {
-            eprintln!("{key:?} {slowest:?} {}", window.text().lines().last().unwrap_or_default());
-        }
     }
     Ok(slowest)
 }

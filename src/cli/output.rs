@@ -12,14 +12,23 @@ pub fn say(line: impl Display) -> io::Result<()> {
 
 /// One line. JSON escapes the control codes of ASCII, and this the others that a terminal obeys.
 pub fn print_json(document: &impl Display) -> io::Result<()> {
-    let mut line = String::new();
-    for c in document.to_string().chars() {
+    print_json_part(&document.to_string())?;
+    writeln!(io::stdout())
+}
+
+pub fn print_json_part(json: &str) -> io::Result<()> {
+    // Each of those codes begins with one of these bytes.
+    if memchr::memchr2(0x7f, 0xc2, json.as_bytes()).is_none() {
+        return io::stdout().write_all(json.as_bytes());
+    }
+    let mut text = String::new();
+    for c in json.chars() {
         match c.is_control() {
-            true => line += &format!("\\u{:04x}", u32::from(c)),
-            false => line.push(c),
+            true => text += &format!("\\u{:04x}", u32::from(c)),
+            false => text.push(c),
         }
     }
-    writeln!(io::stdout(), "{line}")
+    io::stdout().write_all(text.as_bytes())
 }
 
 /// A line for the person, which a script that reads the result does not see.

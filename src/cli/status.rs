@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::output::{print_json, say};
+use super::output::{print_json, print_json_part, say};
 use super::shared::connect_for;
 use super::{status_json, status_stream, status_tests};
 use crate::client;
@@ -35,7 +35,8 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
         return status_stream::follow(project, client, args.task).await;
     }
     if args.json && args.task.is_none() {
-        return Ok(print_json(&client.document().await?)?);
+        client.document(print_json_part).await?;
+        return Ok(say("")?);
     }
     let status = client.status(args.task).await?;
     if args.json {

@@ -32,7 +32,6 @@ calls! {
     order(task: TaskId, order: Order, environment: Environment) -> Arc<Task>:
         Request::Order(task, order, environment), Reply::Task(task) => task;
     status(task: Option<TaskId>) -> Status: Request::Status(task), Reply::Status(status) => status;
-    document() -> String: Request::Document, Reply::Text(text) => text;
     patch(route: RouteId, other: Option<RouteId>) -> Vec<u8>:
         Request::Patch(route, other), Reply::Bytes(bytes) => bytes;
     between(against: Option<RouteId>, route: RouteId) -> Arc<Diff>:
@@ -52,4 +51,23 @@ calls! {
     trust(digest: String) -> (): Request::Trust(digest), Reply::Done => ();
     clean(cleaning: Cleaning) -> Disk: Request::Clean(cleaning), Reply::Disk(disk) => disk;
     stop() -> (): Request::Stop, Reply::Done => ();
+}
+
+impl Client {
+    /// Hands the document of all tasks to `take`, in parts.
+    pub async fn document(
+        &self,
+        mut take: impl FnMut(&str) -> std::io::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut request = Request::Document;
+        loop {
+            match self.call(request).await? {
+                Reply::Page(text, last) => {
+                    request = take(&text).map(|()| Request::DocumentAfter(last))?
+                }
+                Reply::Text(text) => return Ok(take(&text)?),
+                _ => anyhow::bail!("the supervisor answered another question"),
+            }
+        }
+    }
 }

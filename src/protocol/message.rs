@@ -55,8 +55,10 @@ pub enum Request {
     Order(TaskId, Order, Environment),
     /// Answered by `Status`.
     Status(Option<TaskId>),
-    /// What `status --json` prints of all tasks. Answered by `Text`.
+    /// What `status --json` prints of all tasks. Answered by `Page`, or at its end by `Text`.
     Document,
+    /// The next part of that, answered alike.
+    DocumentAfter(TaskId),
     /// Takes in edits that the task's watches have yet to report. Answered by `Done`.
     Refresh(TaskId),
     /// A route's change, or that from one route to another. Answered by `Bytes`.
@@ -100,6 +102,8 @@ pub enum Reply {
     Entries(Vec<Entry>),
     Line(Option<LineNumber>),
     Text(String),
+    /// More follows, after this task.
+    Page(String, TaskId),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,7 +10,10 @@ use rusqlite::params;
 use super::ledger::Ledger;
 use crate::cli::status_json;
 use crate::model::TaskId;
-use crate::protocol::Status;
+use crate::protocol::{Reply, Status};
+
+/// Megabytes in one message would cost more in fresh memory than in all else, and hold up terminals.
+const PAGE_BYTES: usize = 56 << 10;
 
 /// A row for every task. The triggers empty it with each change, whichever version makes that.
 const SCHEMA: &str = "
@@ -35,12 +38,14 @@ static BUILD: LazyLock<String> = LazyLock::new(|| {
 });
 
 impl Ledger {
-    /// The document of all tasks. Those in `current` are taken from there, as they may be newer.
-    pub fn document(&self, mut current: Status) -> Result<String> {
+    /// A page of the document of all tasks: the first, or the one that follows a task. Those in
+    /// `current` are taken from there, as they may be newer.
+    pub fn document(&self, mut current: Status, after: Option<TaskId>) -> Result<Reply> {
         let tasks = std::mem::take(&mut current.tasks);
         let frame = status_json::document(&current).to_string();
         let (head, tail) = frame.split_once(r#""tasks":["#).context("the document has no tasks")?;
-        let mut text = format!(r#"{head}"tasks":["#);
+        let mut text = if after.is_none() { format!(r#"{head}"tasks":["#) } else { String::new() };
+        let mut more_after = None;
 
         let db = self.0.unchecked_transaction()?;
         if !db.table_exists(None, "documents")? {
@@ -48,10 +53,13 @@ impl Ledger {
         }
         let mut printed = Vec::new();
         {
-            let sql = "SELECT task, CASE build WHEN ? THEN json END FROM documents ORDER BY task";
+            let sql = "SELECT task, CASE build WHEN ? THEN json END FROM documents
+                WHERE task > ? ORDER BY task";
             let mut statement = db.prepare_cached(sql)?;
-            let mut rows = statement.query([&*BUILD])?;
-            while let Some(row) = rows.next()? {
+            let mut rows = statement.query(params![*BUILD, after.map_or(0, |task| task.0)])?;
+            while more_after.is_none()
+                && let Some(row) = rows.next()?
+            {
                 let id = TaskId(row.get(0)?);
                 text.push_str(if text.ends_with('[') { "" } else { "," });
                 if let Some(task) = tasks.iter().find(|task| task.id == id) {
@@ -64,6 +72,7 @@ impl Ledger {
                     text.push_str(&json);
                     printed.push((id, json));
                 }
+                more_after = (text.len() > PAGE_BYTES).then_some(id);
             }
         }
         let keep = || {
@@ -75,6 +84,9 @@ impl Ledger {
         };
         // On a full disk, the next command prints them anew.
         let _ = keep();
-        Ok(text + tail)
+        Ok(match more_after {
+            Some(last) => Reply::Page(text, last),
+            None => Reply::Text(text + tail),
+        })
     }
 }

@@ -47,7 +47,10 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         Request::Status(id) => Reply::Status(status(&hub, id).await?),
         Request::Document => {
             await_watches(&hub, None).await;
-            Reply::Text(hub.ledger.document(status_of(&hub, hub.loaded_tasks()))?)
+            hub.ledger.document(status_of(&hub, hub.loaded_tasks()), None)?
+        }
+        Request::DocumentAfter(id) => {
+            hub.ledger.document(status_of(&hub, hub.loaded_tasks()), Some(id))?
         }
         Request::Refresh(id) => {
             let watches = hub.task(id)?.jobs().into_iter().filter(|job| job.is_watch());

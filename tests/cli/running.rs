@@ -196,3 +196,24 @@ fn run_says_when_it_leaves_uncommitted_edits_out() {
     let ran = s.run(&["run", "Go", "--detach", "--agents", "right"]);
     assert!(ran.out == "1\n" && ran.err.contains("uncommitted edits"), "{ran:?}");
 }
+
+#[test]
+fn status_of_all_tasks_is_that_of_each_however_long_and_whatever_has_changed() {
+    let s = Scratch::new();
+    s.configure("", &[("a", "echo 42 >answer.txt")]);
+    s.ok(&["add", "Mend it"]);
+    s.ok(&["stop"]);
+    let ledger = rusqlite::Connection::open(s.state_folder().join("ledger.sqlite")).unwrap();
+    let copies = "WITH RECURSIVE n(i) AS (SELECT 2 UNION SELECT i + 1 FROM n WHERE i < 600)
+        INSERT INTO tasks (id, open, summary, state)
+        SELECT i, 0, json_set(summary, '$.id', i), json_set(state, '$.id', i) FROM n, tasks";
+    ledger.execute_batch(copies).unwrap();
+    drop(ledger);
+    let (printed, kept) = (s.status()["tasks"].clone(), s.status()["tasks"].clone());
+    assert_eq!(printed, kept);
+    assert_eq!((kept.as_array().unwrap().len(), &kept[599]), (600, &s.task("600")));
+
+    s.ok(&["kill", "300"]);
+    s.ok(&["stop"]);
+    assert_eq!(s.status()["tasks"][299]["state"], "closed");
+}
