@@ -199,7 +199,7 @@ fn run_says_when_it_leaves_uncommitted_edits_out() {
 
 #[test]
 fn status_of_all_tasks_is_that_of_each_however_long_and_whatever_has_changed() {
-    let s = Scratch::new();
+    let s = crate::support::Scratch::new();
     s.configure("", &[("a", "echo 42 >answer.txt")]);
     s.ok(&["add", "Mend it"]);
     s.ok(&["stop"]);
