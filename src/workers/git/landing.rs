@@ -80,8 +80,12 @@ impl Repo {
         parent: &CommitId,
         snapshot: &Snapshot,
     ) -> Result<TreeId> {
-        self.prove(path, parent)?;
+        // With nothing to merge, the files need not go back to the parent's and forth again.
+        let is_direct = *parent == snapshot.fork;
+        let first = if is_direct { self.squashed(&snapshot.tree, parent)? } else { parent.clone() };
+        self.prove(path, &first)?;
         let checkout = self.whole_checkout(path)?;
+        checkout.place.git(["update-ref", "--no-deref", "HEAD", parent.as_str()]).run()?;
         let (tree, conflicts) = self.merge(&checkout.place, parent, snapshot)?;
         if let Some(paths) = conflicts {
             let what = format!("the change conflicts with newer commits in {}", files::list(paths));
