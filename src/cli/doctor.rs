@@ -18,7 +18,8 @@ use crate::config::{Project, Survey, Surveyed, user_file};
 use crate::model::{Lane, Problem, one_line};
 use crate::workers::camera::{NO_BROWSER, find_browser};
 use crate::workers::git::check_version;
-use crate::workers::process::{Env, Launch};
+use crate::workers::process::{Env, Launch, lineage};
+use crate::workers::sandbox::{self, Support};
 
 /// A large Node program takes a few seconds to load on a busy machine.
 const VERSION_LIMIT: Duration = Duration::from_secs(30);
@@ -90,6 +91,8 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let browser = find_browser(&env).map(|path| Fine(path.display().to_string()));
     checkup.tell("browser", browser.unwrap_or(Note(NO_BROWSER.into())))?;
     checkup.tell("dashboard", Taste::read(&user_file()?, &env).map_or_else(Wrong, taste))?;
+    checkup.tell("sandbox", confinement())?;
+    checkup.tell("callers", callers())?;
     checkup.tell("graphics", graphics(&env).await?)?;
     if let Some(checks) = checkup.json {
         print_json(&json!({"ok": !checkup.failed, "checks": checks}))?;
@@ -179,6 +182,32 @@ fn taste(Taste { themes, .. }: Taste) -> Finding {
         Depth::Indexed => Fine(format!("the theme is {}, in 256 colours", themes.chosen())),
         Depth::Sixteen => Note("16 colours; COLORTERM=truecolor says that there are more".into()),
         Depth::None => Fine("no colours, as NO_COLOR asks".into()),
+    }
+}
+
+fn confinement() -> Finding {
+    let Some(Support { abi, truncation, signals }) = sandbox::support() else {
+        return Note("none, so gates, setup and servers can write wherever you can; it takes Landlock, on Linux 5.19".into());
+    };
+    let text = format!(
+        "Landlock {abi}: gates, setup and servers write only to their checkout, temporary \
+         folders and caches; reading and the network are open"
+    );
+    match (truncation, signals) {
+        (true, true) => Fine(text),
+        (true, false) => Note(format!("{text}, and they can signal your processes")),
+        (false, _) => {
+            Note(format!("{text}, and they can empty your files and signal your processes"))
+        }
+    }
+}
+
+fn callers() -> Finding {
+    let text = "a task's processes cannot give orders";
+    match lineage::of(1) {
+        _ if !cfg!(target_os = "linux") => Note(format!("{text}, unless they leave their parent")),
+        None => Note(format!("{text}, unless they hide: /proc does not show every process")),
+        Some(_) => Fine(text.into()),
     }
 }
 

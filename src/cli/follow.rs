@@ -89,6 +89,12 @@ pub fn exit_code(task: &Task) -> ExitCode {
     if let Some(refusal) = task.run().and_then(|run| run.refusal.as_ref()) {
         note(format!("the landing was refused: {refusal}"));
     }
+    task.run().iter().flat_map(|run| &run.disturbed).for_each(|change| {
+        note(format!("while agents were at work, {change}"));
+    });
+    if let Some(error) = task.run().and_then(|run| run.sandbox_error()) {
+        note(format!("the sandbox has stopped {}: {}", error.step, error.hint(task.id)));
+    }
     let is_good = |state| matches!(state, RouteState::Ready | RouteState::Landed);
     if task.routes().iter().any(|route| is_good(route.state())) {
         return ExitCode::SUCCESS;

@@ -1,12 +1,11 @@
 //! `photofinish log`
 
 use std::collections::BTreeMap;
-use std::io::{Write, stdout};
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::output::say;
+use super::output::{print_json, say};
 use crate::client;
 use crate::config::Project;
 use crate::model::{Actor, Entry, Grounds, Task, TaskId, code_span, one_line};
@@ -32,7 +31,7 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
     entries.retain(|entry| !args.decisions || entry.by == Actor::Person);
     if args.json {
         let entries = Vec::from_iter(entries.iter().map(document));
-        writeln!(stdout(), "{}", json!({"entries": entries}))?;
+        print_json(&json!({"entries": entries}))?;
     } else if entries.is_empty() {
         say("the ledger is empty")?;
     } else if args.markdown {

@@ -14,6 +14,7 @@ mod doctor;
 mod edit;
 mod export;
 mod follow;
+mod free;
 mod given;
 mod import;
 mod init;
@@ -129,6 +130,8 @@ enum InProject {
     Cross(cross::Args),
     /// Make one of a task's gates advisory
     Waive(waive::Args),
+    /// Run one of a task's gates, its setup or its shots outside the sandbox
+    Free(free::Args),
     /// Print a route's changes to existing tests, old beside new, and accept them
     Accept(accept::Args),
     /// Save a route's work and end its processes, or close a whole task
@@ -140,7 +143,7 @@ enum InProject {
     /// Write the agents, gates and site that were found as a .photofinish.toml
     Init(init::Args),
     /// Accept the present content of the repository's .photofinish.toml
-    Trust,
+    Trust(trust::Args),
     /// Show the disk that each task uses, and free what finished tasks no longer need
     Clean(clean::Args),
     /// Make a new ledger from a damaged one, which is kept
@@ -209,12 +212,13 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
         InProject::Check(args) => check::run(&project, args).await,
         InProject::Cross(args) => cross::run(&project, args).await,
         InProject::Waive(args) => waive::run(&project, args).await,
+        InProject::Free(args) => free::run(&project, args).await,
         InProject::Accept(args) => accept::run(&project, args).await,
         InProject::Kill(args) => kill::run(&project, args).await,
         InProject::Restore(args) => restore::run(&project, args).await,
         InProject::Pick(args) => pick::run(&project, args).await,
         InProject::Init(args) => init::run(&project, args).await,
-        InProject::Trust => trust::run(&project).await,
+        InProject::Trust(args) => trust::run(&project, args).await,
         InProject::Clean(args) => clean::run(&project, args).await,
         InProject::Repair => repair::run(&project),
         InProject::Stop => stop::run(&project).await,

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use crate::model::plain;
+use crate::model::{acts_on_terminal, plain};
 
 /// A line of the command's result.
 pub fn say(line: impl Display) -> io::Result<()> {
@@ -18,12 +18,12 @@ pub fn print_json(document: &impl Display) -> io::Result<()> {
 
 pub fn print_json_part(json: &str) -> io::Result<()> {
     // Each of those codes begins with one of these bytes.
-    if memchr::memchr2(0x7f, 0xc2, json.as_bytes()).is_none() {
+    if memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_none() {
         return io::stdout().write_all(json.as_bytes());
     }
     let mut text = String::new();
     for c in json.chars() {
-        match c.is_control() {
+        match acts_on_terminal(c) {
             true => text += &format!("\\u{:04x}", u32::from(c)),
             false => text.push(c),
         }

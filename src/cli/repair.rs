@@ -6,8 +6,10 @@ use super::output::say;
 use crate::config::Project;
 use crate::model::count;
 use crate::supervisor;
+use crate::workers::process::lineage;
 
 pub fn run(project: &Project) -> Result<()> {
+    lineage::ensure_person(project.repo.common_dir())?;
     let Some(repair) = supervisor::repair(project)? else {
         return Ok(say("the ledger is sound; nothing was changed")?);
     };

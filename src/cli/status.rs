@@ -84,6 +84,12 @@ pub fn describe(status: &Status, task: &Task, with_routes: bool) -> Result<()> {
     for (gate, _) in run.red_on_base() {
         say(format!("    gate {} is already red on the base", gate.name))?;
     }
+    if let Some(error) = run.sandbox_error() {
+        say(format!("    {error}\n    hint: {}", error.hint(task.id)))?;
+    }
+    for change in &run.disturbed {
+        say(format!("    while agents were at work, {change}"))?;
+    }
     if let Some(refusal) = &run.refusal {
         say(format!("    the landing was refused: {}", one_line(&refusal.what, MAX_DETAIL_CHARS)))?;
     }

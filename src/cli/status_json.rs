@@ -33,6 +33,10 @@ pub fn task(status: &Status, task: &Task) -> Value {
         "leader": run.and_then(|run| run.leader).map(|id| id.to_string()),
         "lead": run.and_then(Run::lead),
         "red_on_base": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).map(|(gate, _)| &gate.name)),
+        "sandbox_error": run.and_then(Run::sandbox_error).map(|error| {
+            json!({"step": error.step, "error": error.to_string(), "hint": error.hint(task.id)})
+        }),
+        "disturbed": run.map(|run| &run.disturbed),
         "refusal": run.and_then(|run| run.refusal.as_ref()).map(|refusal| &refusal.what),
         "landed": landed,
         "source": task.source,
@@ -55,6 +59,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
             "name": gate.name,
             "result": result,
             "required": gate.required,
+            "free": !run.plan.sandbox.confines(&gate.name),
             "tests": status_tests::of_gate(route.tests(index)),
             "bases_tests": status_tests::bases_tests(route, index),
             "flaky": route.is_flaky(index),

@@ -6,7 +6,22 @@ use super::output::say;
 use crate::client;
 use crate::config::Project;
 
-pub async fn run(project: &Project) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Accept instead the git settings and hooks that changed while agents were at work
+    #[arg(long)]
+    git: bool,
+}
+
+pub async fn run(project: &Project, args: Args) -> Result<()> {
+    if args.git {
+        let (client, _) = client::connect(project).await?;
+        let names = client.trust_git(project.repo.checkout().into(), project.env.clone()).await?;
+        if names.is_empty() {
+            say("no git setting or hook is in dispute")?;
+        }
+        return Ok(names.lines().try_for_each(|name| say(format!("trusted {name}")))?);
+    }
     let Some(settings) = project.repository_settings()? else {
         return Ok(say("this repository has no .photofinish.toml, so there is nothing to trust")?);
     };

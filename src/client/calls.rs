@@ -1,5 +1,6 @@
 //! Each request as a function with its own type of answer. [`Request`] says what they do.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::model::{
 };
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Reply, Request, Status};
-use crate::workers::process::Environment;
+use crate::workers::process::{Env, Environment};
 
 macro_rules! calls {
     ($($name:ident($($arg:ident: $type:ty),*) -> $answer:ty: $request:expr, $reply:pat => $value:expr;)*) => {
@@ -50,6 +51,9 @@ calls! {
     refresh(task: TaskId) -> (): Request::Refresh(task), Reply::Done => ();
     trust(digest: String) -> (): Request::Trust(digest), Reply::Done => ();
     clean(cleaning: Cleaning) -> Disk: Request::Clean(cleaning), Reply::Disk(disk) => disk;
+    trust_git(checkout: OsString, env: Env) -> String:
+        Request::TrustGit(checkout, env), Reply::Text(names) => names;
+    variables(task: TaskId) -> Vec<Env>: Request::Variables(task), Reply::Variables(all) => all;
     stop() -> (): Request::Stop, Reply::Done => ();
 }
 

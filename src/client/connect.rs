@@ -12,7 +12,7 @@ use super::{Client, Updates};
 use crate::config::{Project, point};
 use crate::model::Problem;
 use crate::protocol::OtherVersion;
-use crate::workers::process::{Launch, platform, socket};
+use crate::workers::process::{Launch, lineage, platform, socket};
 
 /// Long enough for a supervisor that is exiting to end its last processes.
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -62,6 +62,8 @@ pub async fn connect_if_running(project: &Project) -> Result<Option<(Client, Upd
 
 /// At the next connection, the supervisor gives way to one that is started from this program.
 fn offer_this_program(project: &Project) -> Result<()> {
+    // An agent that works on photofinish itself has a build of its own.
+    lineage::ensure_person(project.repo.common_dir())?;
     point(&project.home.program(), &platform::own_path())
 }
 

@@ -68,7 +68,8 @@ impl<'a> PullRequest<'a> {
             return Ok(());
         }
         let pulls = self.pulls.insert(Pulls::reach(self.sources, target).await?);
-        let (repo, (remote, base)) = (&self.project.repo, &pulls.base);
+        let repo = self.project.repo.vetted(self.project.home.lookout())?;
+        let (remote, base) = &pulls.base;
         let remote = &remote.name;
         let push_it = format!("run `git push {remote} {base}` first");
         let tip = repo.remote_tip(remote, base)?;
@@ -147,7 +148,8 @@ impl<'a> PullRequest<'a> {
         commit: &CommitId,
         pushed: Publication,
     ) -> Result<String> {
-        let (repo, branch) = (&self.project.repo, pushed.branch.clone());
+        let repo = self.project.repo.vetted(self.project.home.lookout())?;
+        let branch = pushed.branch.clone();
         let tip = repo.pushed_tip(&pulls.head, &branch)?;
         let is_ours = match &tip {
             Some(tip) => tip == commit || repo.unpushed(commit, &pushed.remote, &branch, tip)? == 0,

@@ -32,6 +32,8 @@ pub struct AgentEntry {
     /// The model for the simple tasks of a plan.
     pub lighter: Option<String>,
     pub env: BTreeMap<String, String>,
+    /// Confines a `command` as gates are confined.
+    pub sandbox: bool,
     pub program: Option<String>,
     pub vendor: Option<String>,
     /// The version that the tests run.

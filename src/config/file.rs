@@ -19,6 +19,7 @@ use super::profiles::Profile;
 use super::prompts::PromptEntry;
 use super::roles::{CriticEntry, LimitsEntry, LoopEntry, Roles};
 use super::rubric::RubricEntry;
+use super::sandbox::SandboxEntry;
 use super::shots::ShotsEntry;
 use crate::model::{Problem, Strategy};
 use crate::workers::text_file;
@@ -55,6 +56,8 @@ pub struct Content {
     pub tests: TestsEntry,
     /// What a route may not do.
     pub guards: GuardsEntry,
+    /// Where gates, setup and servers may write.
+    pub sandbox: SandboxEntry,
     /// Templates for the prompts, and files to include in them.
     pub prompt: PromptEntry,
     /// What a critic scores screenshots on.

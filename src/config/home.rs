@@ -1,8 +1,8 @@
 //! The folder that holds one repository's state, and the names of all that is in it.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, Permissions, set_permissions};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -40,6 +40,7 @@ impl Home {
     pub fn create(&self) -> Result<()> {
         let make = |name| DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(name));
         let made = ["trusted", "terminals", "scratch", "backups"].into_iter().try_for_each(make);
+        let made = made.and_then(|()| set_permissions(&self.0, Permissions::from_mode(0o700)));
         made.with_context(|| format!("cannot make {}", self.0.display()))
     }
 
@@ -86,6 +87,11 @@ impl Home {
     /// An empty file for each content of the repository's settings that was accepted.
     pub fn trusted(&self, digest: &str) -> PathBuf {
         self.0.join("trusted").join(digest)
+    }
+
+    /// Which git settings and hooks are the user's own.
+    pub fn lookout(&self) -> PathBuf {
+        self.0.join("git.json")
     }
 
     pub fn worktree(&self, route: RouteId) -> PathBuf {

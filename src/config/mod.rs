@@ -17,6 +17,7 @@ mod prompts;
 mod proposal;
 mod roles;
 mod rubric;
+mod sandbox;
 mod settings;
 mod shot_states;
 mod shots;

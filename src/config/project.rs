@@ -136,6 +136,12 @@ impl Untrusted {
         for path in content.prompt.paths() {
             list("prompt".into(), Some(path.get_ref().clone()));
         }
+        for path in content.sandbox.writable.iter().flatten() {
+            list("writable".into(), Some(path.get_ref().clone()));
+        }
+        for step in content.sandbox.free.iter().flatten() {
+            list("unconfined".into(), Some(step.get_ref().clone()));
+        }
         list("alerts".into(), content.alerts.command.clone());
         list("setup".into(), content.worktree.setup.clone());
         for gate in content.gates.iter().flatten().map(toml::Spanned::get_ref) {

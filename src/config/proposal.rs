@@ -63,6 +63,7 @@ impl Project {
 
         let start = self.repo.start(choices.base.as_deref())?;
         let found = self.detect(&start.commit)?;
+        let gates = settings.gates()?.unwrap_or(found.gates);
         let mut plan = Plan {
             spec: spec.digest(),
             mandate: None,
@@ -78,7 +79,8 @@ impl Project {
             course,
             copy: settings.value(|content| content.worktree.copy.clone()).unwrap_or_default(),
             setup: settings.setup_or(&found.setup),
-            gates: settings.gates()?.unwrap_or(found.gates),
+            sandbox: catalogue.sandbox(&gates)?,
+            gates,
             tests: settings.tests()?,
             guards: settings.guards()?,
             prompts: settings.prompts(self.repo.checkout())?,

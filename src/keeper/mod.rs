@@ -18,7 +18,7 @@ use rustix::process::{Pid, WaitOptions, getpid, wait, waitpid};
 
 use crate::config::{Home, point};
 use crate::workers::process::channel::{self, Answer, Ask};
-use crate::workers::process::{Env, Launch, platform};
+use crate::workers::process::{Env, Launch, lineage, platform};
 
 /// A supervisor that dies this often within the period will not do better next time.
 const MAX_RESTARTS: usize = 8;
@@ -48,6 +48,8 @@ pub fn run(home: &Home, common_dir: &Path) -> Result<()> {
         Err(TryLockError::WouldBlock) => return Ok(()),
         locked => locked?,
     }
+    // With another data folder, a route would get a supervisor that knows nothing of it.
+    lineage::ensure_person(common_dir)?;
     platform::adopt_orphans()?;
     // On a full disk the link stays as it was, and that program or this one serves.
     let _ = point(&home.program(), &platform::own_path());

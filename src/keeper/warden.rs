@@ -17,6 +17,7 @@ use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
 
 use crate::workers::process::channel::{Wiring, fate};
 use crate::workers::process::{Launch, platform};
+use crate::workers::sandbox;
 
 /// Between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -110,12 +111,12 @@ fn watch_over(launch: &Launch, ends: Ends, socket: UnixStream) {
 }
 
 /// A child that cannot start says why on its own output, as it would under a shell.
-fn spawn(launch: &Launch, ends: Ends) -> Option<Pid> {
-    let start = || -> Result<u32> {
+fn spawn(launch: &Launch, mut ends: Ends) -> Option<Pid> {
+    let start = |launch: &Launch| -> Result<u32> {
         platform::adopt_orphans()?;
         // portable-pty would run the child in the home folder instead.
         ensure!(std::path::Path::new(&launch.cwd).is_dir(), "its folder is gone");
-        match &ends {
+        match &mut ends {
             Ends::Terminal(terminal, _) => {
                 let mut command = CommandBuilder::new(&launch.program);
                 command.args(&launch.args);
@@ -130,7 +131,7 @@ fn spawn(launch: &Launch, ends: Ends) -> Option<Pid> {
             }
         }
     };
-    let error = match start() {
+    let error = match sandbox::enter(launch, start) {
         Ok(pid) => return Pid::from_raw(pid.cast_signed()),
         Err(error) => error,
     };

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentEvent, Answer, Assessment, Brief, Candidate, CommitId, Crossed, Inspection, Measurement,
-    PartState, Place, Plan, Problem, Review, RouteId, Snapshot, Spec, Timestamp, TreeId, Usage,
+    AgentEvent, Answer, Assessment, Brief, Candidate, CommitId, Crossed, Denial, Inspection,
+    Measurement, PartState, Place, Plan, Problem, Review, RouteId, Snapshot, Spec, Timestamp,
+    TreeId, Usage,
 };
 
 /// A person's decision. It may be refused.
@@ -26,6 +27,8 @@ pub enum Order {
     Check(RouteId),
     /// Make the gate of this name advisory.
     Waive(String),
+    /// Run the gate of this name, the setup or the shots outside the sandbox.
+    Free(String),
     /// Accept the route's changes to existing tests, as they are in this tree.
     Accept(RouteId, TreeId),
     /// Run each route's new tests on the code of the others.
@@ -81,6 +84,10 @@ pub enum Event {
         seeded: Vec<OsString>,
     },
     Prepared,
+    /// The sandbox stopped the setup of the worktree.
+    SetupDenied(Denial),
+    /// What changed on the user's side while agents were at work, a sentence each.
+    Disturbed(Vec<String>),
     Agent(AgentEvent),
     /// The agent left a note that it cannot go on without an answer.
     Blocked(String),

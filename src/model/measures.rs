@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Finding, Shot, TestSummary};
+use super::{Audit, Denial, Finding, Shot, TestSummary};
 
 /// The results of one pass over a proving checkout.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +81,9 @@ pub struct Outcome {
     pub wrote: Vec<String>,
     /// `None` if it reported no tests in a form that is known.
     pub tests: Option<TestSummary>,
+    /// What it complained of that the sandbox explains, whether or not it passed.
+    #[serde(default)]
+    pub denials: Vec<Denial>,
 }
 
 impl Outcome {
@@ -122,11 +125,13 @@ pub enum CameraFault {
     Browser(String),
     /// The site did not start, or a page did not load.
     Site(String),
+    /// The same, for a reason that lies with the sandbox.
+    Sandbox(String, Denial),
 }
 
 impl CameraFault {
     pub fn text(&self) -> &str {
-        let (Self::Browser(text) | Self::Site(text)) = self;
+        let (Self::Browser(text) | Self::Site(text) | Self::Sandbox(text, _)) = self;
         text
     }
 }

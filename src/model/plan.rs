@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AlertRules, CommitId, Course, Gate, GuardRules, Lane, Limits, Rubric, Shots, TestRules,
+    AlertRules, CommitId, Course, Gate, GuardRules, Lane, Limits, Rubric, SandboxRules, Shots,
+    TestRules,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +34,8 @@ pub struct Plan {
     pub gates: Vec<Gate>,
     pub tests: TestRules,
     pub guards: GuardRules,
+    #[serde(default)]
+    pub sandbox: SandboxRules,
     pub prompts: Prompts,
     pub rubric: Rubric,
     pub alerts: AlertRules,

@@ -5,8 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Alert, Bout, CommitId, Destination, Gate, Measures, Outcome, PartOf, Plan, Problem, Progress,
-    Route, RouteId, RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp, Triage, Trial,
+    Alert, Bout, CommitId, Denial, Destination, Gate, Measures, Outcome, PartOf, Plan, Problem,
+    Progress, Route, RouteId, RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
+    Triage, Trial,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +70,12 @@ pub struct Run {
     pub alerts: Vec<Alert>,
     /// Those that the alert command has yet to be run for.
     pub unsent: Vec<Alert>,
+    /// Why the sandbox stopped the setup of a worktree.
+    #[serde(default)]
+    pub setup_denied: Option<Denial>,
+    /// The latest changes on the user's side while agents were at work.
+    #[serde(default)]
+    pub disturbed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -250,6 +257,6 @@ impl Run {
     /// The required gates that fail on the base, before any agent has touched it.
     pub fn red_on_base(&self) -> impl Iterator<Item = (&Gate, &Outcome)> {
         let gates = self.plan.gates.iter().zip(&self.baseline.gates);
-        gates.filter(|(gate, outcome)| gate.required && !outcome.passed())
+        gates.filter(|(gate, base)| gate.required && !base.passed() && base.denials.is_empty())
     }
 }

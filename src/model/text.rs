@@ -9,14 +9,21 @@ pub fn plain(text: &str) -> String {
     // Piece by piece, so that a sequence that never ends cannot hide the lines after it.
     for piece in text.split_inclusive(['\n', '\t']) {
         let (body, end) = piece.split_at(piece.trim_end_matches(['\n', '\t']).len());
-        if body.contains(char::is_control) {
-            shown.extend(strip_ansi_escapes::strip_str(body).chars().filter(|c| !c.is_control()));
+        if body.contains(acts_on_terminal) {
+            shown.extend(
+                strip_ansi_escapes::strip_str(body).chars().filter(|c| !acts_on_terminal(*c)),
+            );
         } else {
             shown.push_str(body);
         }
         shown.push_str(end);
     }
     shown
+}
+
+/// A control character, or one that overrides the direction of the text around it.
+pub fn acts_on_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text on one line, in at most `limit` characters.

@@ -66,7 +66,16 @@ fn sentences(run: &Run, app: &App) -> Vec<Text> {
             text
         });
     }
-    if let Some(setup) = &run.baseline.failed_setup {
+    if let Some(error) = run.sandbox_error() {
+        let text = line(format!("▲ A {error}"), theme.warning);
+        sentences.push(offer(text, Action::Free, "runs it unconfined", app));
+    }
+    if !run.disturbed.is_empty() {
+        let changes = Vec::from_iter(run.disturbed.iter().rev().map(String::as_str)).join("; ");
+        let text = line(format!("▲ While agents were at work, {changes}"), theme.warning);
+        sentences.push(offer(text, Action::Ledger, "lists it", app));
+    }
+    if let Some(setup) = run.baseline.failed_setup.as_ref().filter(|it| it.denials.is_empty()) {
         let text = format!("▲ The setup fails on the base: {}", setup.last_line());
         sentences.push(offer(line(text, theme.warning), Action::Logs, "shows its log", app));
     }

@@ -87,6 +87,8 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
                 .filter(|o| state == GateResult::Stale && !o.passed())
                 .map(|_| "had failed".into()),
             (!gate.required).then(|| "advisory".into()),
+            outcome.and_then(|o| run.gate_sandbox_error(index, o)).map(|_| "sandbox".into()),
+            (!run.plan.sandbox.confines(&gate.name)).then(|| "unconfined".into()),
             run.baseline.gates.get(index).filter(|o| !o.passed()).map(|_| "red on the base".into()),
             whole.then(|| gate.run.clone()),
         ];

@@ -1,6 +1,7 @@
 //! What clients and the supervisor say to each other.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use crate::model::{
     Arrival, Cleaning, Diff, DiffStat, Disk, Entry, Item, Order, Problem, Route, RouteId, Spec,
     Stats, Survey, Task, TaskId, TaskSummary,
 };
-use crate::workers::process::Environment;
+use crate::workers::process::{Env, Environment};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToSupervisor {
@@ -84,6 +85,11 @@ pub enum Request {
     Trust(String),
     /// Answered by `Disk`.
     Clean(Cleaning),
+    /// Takes the git settings and hooks of this checkout for the user's own. Answered by `Text`,
+    /// a line for each that was in dispute.
+    TrustGit(OsString, Env),
+    /// The values to hide from what is made of a task. Answered by `Variables`.
+    Variables(TaskId),
     /// Kills the routes under way, and exits. Answered by `Done`.
     Stop,
 }
@@ -104,6 +110,7 @@ pub enum Reply {
     Text(String),
     /// More follows, after this task.
     Page(String, TaskId),
+    Variables(Vec<Env>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

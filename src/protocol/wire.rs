@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::marker::PhantomData;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use futures::{SinkExt, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,7 +15,9 @@ use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 /// The encoding names no fields, so this goes up with any change to a type that is sent.
 const VERSION: u32 = 1;
 /// Room for the largest patch that `diff` prints.
-const MAX_MESSAGE_BYTES: usize = 80 << 20;
+const MAX_MESSAGE_BYTES: usize = 40 << 20;
+/// A longer message goes past the buffer, which would hold a copy and never shrink.
+const MAX_BUFFERED_BYTES: usize = 1 << 20;
 
 pub struct Incoming<S, T>(FramedRead<ReadHalf<S>, LengthDelimitedCodec>, PhantomData<T>);
 pub struct Outgoing<S, T>(FramedWrite<WriteHalf<S>, LengthDelimitedCodec>, PhantomData<T>);
@@ -54,6 +56,11 @@ where
 }
 
 impl<S: AsyncRead, T: DeserializeOwned> Incoming<S, T> {
+    /// A longer message then ends the stream, before it is read.
+    pub fn limit(&mut self, bytes: usize) {
+        self.0.decoder_mut().set_max_frame_length(bytes);
+    }
+
     /// `None` when the other side has closed the stream. Cancel-safe.
     pub async fn next(&mut self) -> Result<Option<T>> {
         let Some(bytes) = self.0.next().await.transpose()? else { return Ok(None) };
@@ -69,7 +76,18 @@ impl<S: AsyncWrite, T: Serialize> Outgoing<S, T> {
 
     /// Messages that are queued together arrive together, and wake the other side once.
     pub async fn queue(&mut self, message: &T) -> Result<()> {
-        Ok(self.0.feed(Bytes::from(postcard::to_stdvec(message)?)).await?)
+        let body = postcard::to_stdvec(message)?;
+        if body.len() <= MAX_BUFFERED_BYTES {
+            return Ok(self.0.feed(Bytes::from(body)).await?);
+        }
+        ensure!(
+            body.len() <= MAX_MESSAGE_BYTES,
+            "a message is over {} MiB",
+            MAX_MESSAGE_BYTES >> 20
+        );
+        self.flush().await?;
+        self.0.get_mut().write_u32(u32::try_from(body.len())?).await?;
+        Ok(self.0.get_mut().write_all(&body).await?)
     }
 
     pub async fn flush(&mut self) -> Result<()> {

@@ -13,6 +13,8 @@ use anyhow::{Context, Result};
 pub use self::pull_request::Description;
 use crate::client::Client;
 use crate::model::{Diff, Problem, RouteId, Survey, Task, TaskId};
+use crate::workers::guards::Mask;
+use crate::workers::process::Env;
 
 /// Of PNGs. With more, the file is too large to send to anybody.
 const MAX_PICTURE_BYTES: usize = 48 << 20;
@@ -22,6 +24,7 @@ struct Material {
     repository: String,
     task: Arc<Task>,
     survey: Survey,
+    mask: Mask,
     diffs: BTreeMap<RouteId, Result<Arc<Diff>, Problem>>,
     pngs: BTreeMap<PathBuf, Result<Vec<u8>, Problem>>,
 }
@@ -53,5 +56,6 @@ async fn gather(client: &Client, repository: String, id: TaskId) -> Result<Mater
         bytes += png.as_ref().map_or(0, Vec::len);
         pngs.insert(shot.file.clone(), png);
     }
-    Ok(Material { repository, survey: client.survey(id).await?, task, diffs, pngs })
+    let mask = Mask::default().with(&client.variables(id).await?).with([&Env::current()]);
+    Ok(Material { repository, mask, survey: client.survey(id).await?, task, diffs, pngs })
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Material, pictures};
 use crate::model::{Body, Change, Column, End, FileDiff, LineKind, Run, plain};
+use crate::workers::guards::Mask;
 
 pub fn render(material: &Material) -> Result<String> {
     let Material { repository, task, survey, .. } = material;
@@ -21,7 +22,7 @@ pub fn render(material: &Material) -> Result<String> {
     let files = survey.files.iter().map(|file| {
         json!({"path": file.path, "agreement": survey.agreement(file), "agree": survey.all_agree(file)})
     });
-    let values = json!({
+    let mut values = json!({
         "repository": repository,
         "id": task.id,
         "title": task.spec.title,
@@ -33,16 +34,27 @@ pub fn render(material: &Material) -> Result<String> {
         "columns": Vec::from_iter(comparison.columns.iter().map(|it| column(it, run, material))),
         "rows": comparison.rows,
         "scenes": scenes,
-        "album": album,
         "files": Vec::from_iter(files),
         "unlisted": survey.unlisted,
     });
+    make_fit(&mut values, &material.mask);
+    values["album"] = album.into();
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     // A name that ends in `.html` turns escaping on.
     templates.add_template("page.html", include_str!("page.html"))?;
     templates.add_template("page.css", include_str!("page.css"))?;
     Ok(templates.get_template("page.html")?.render(minijinja::value::Serde(values))?)
+}
+
+/// The file may be sent to anybody, and printed to a terminal.
+fn make_fit(value: &mut Value, mask: &Mask) {
+    match value {
+        Value::String(text) => *text = mask.hide(&plain(text)),
+        Value::Array(items) => items.iter_mut().for_each(|item| make_fit(item, mask)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| make_fit(field, mask)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
 }
 
 fn column(column: &Column, run: &Run, material: &Material) -> Value {
@@ -101,7 +113,7 @@ fn file(file: &FileDiff) -> Value {
                 LineKind::Added => ("added", new.next()),
                 LineKind::Context => ("", old.next().and(new.next())),
             };
-            json!([class, number, plain(&line.text)])
+            json!([class, number, line.text])
         });
         Vec::from_iter(lines)
     });

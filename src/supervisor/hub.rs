@@ -12,7 +12,9 @@ use tokio::sync::watch;
 
 use super::backlog::Backlog;
 use super::browser::SharedBrowser;
+use super::callers::Guests;
 use super::ledger::Ledger;
+use super::masks::Masks;
 use super::pool::Pool;
 use super::previews::Previews;
 use super::recorder::Recorder;
@@ -24,8 +26,11 @@ use crate::model::{
     Arrival, CommitId, Event, Item, Job, Journal, Order, Problem, Run, Spec, Task, TaskId,
     TaskState, TaskSummary, Timestamp, admissions,
 };
-use crate::workers::git::Repo;
-use crate::workers::process::{Env, Environment, Keeper, platform};
+use crate::workers::git::{Lookout, Repo};
+use crate::workers::guards::Mask;
+use crate::workers::process::{Env, Environment, Keeper, excerpt, platform};
+
+const LISTED_SPEC_BYTES: usize = 2000;
 
 /// Whose environment the tasks in the inbox share. An approval then supplies the task's own.
 const INBOX: TaskId = TaskId(0);
@@ -41,6 +46,11 @@ pub struct Hub {
     pub pool: Pool,
     pub previews: Previews,
     pub browser: SharedBrowser,
+    pub guests: Guests,
+    pub masks: Masks,
+    /// Held from the choice of who is at work to the end of the look.
+    pub looking: tokio::sync::Mutex<()>,
+    lookout: Arc<Lookout>,
     common_dir: PathBuf,
     /// The open tasks, and the others while they are in use.
     tasks: RefCell<BTreeMap<TaskId, Arc<Task>>>,
@@ -76,6 +86,10 @@ impl Hub {
             pool: Pool::default(),
             previews: Previews::default(),
             browser: SharedBrowser::default(),
+            guests: Guests::default(),
+            masks: Masks::default(),
+            looking: tokio::sync::Mutex::default(),
+            lookout: Arc::new(Lookout::open(home.lookout())),
             home,
             keeper,
             ledger,
@@ -129,17 +143,27 @@ impl Hub {
         Ok(Arc::clone(list.insert(Arc::new(rows))))
     }
 
-    /// Every task, as it is now: the ledger may be behind.
+    /// Every task, as it is now: the ledger may be behind. Long specs are cut, so that all fit.
     pub fn all_tasks(&self) -> Result<Vec<Arc<Task>>> {
         let tasks = self.tasks.borrow();
-        let latest = |task: Task| tasks.get(&task.id).cloned().unwrap_or_else(|| Arc::new(task));
-        Ok(self.ledger.tasks()?.into_iter().map(latest).collect())
+        let mut all = Vec::new();
+        for TaskSummary { id, .. } in self.list()?.iter() {
+            let held = tasks.get(id).map(|task| Task::clone(task));
+            let Some(mut task) = held.map_or_else(|| self.ledger.task(*id), |it| Ok(Some(it)))?
+            else {
+                continue;
+            };
+            task.spec.text = excerpt(&task.spec.text, LISTED_SPEC_BYTES);
+            all.push(Arc::new(task));
+        }
+        Ok(all)
     }
 
     pub fn add(self: &Rc<Self>, spec: Spec, highest_ref: u32) -> Result<Arc<Task>> {
         let mut journal = self.signed_journal();
         let id = self.next_id(highest_ref)?;
         let task = Task::add(id, spec, &mut journal);
+        Mask::default().hide_entries(&mut journal.entries);
         self.store(Some(&task), &journal.entries)?;
         self.publish(task);
         self.task(id)
@@ -209,6 +233,7 @@ impl Hub {
         let is_urgent =
             matches!(order, Order::Kill(..) | Order::Close(_) | Order::Stop | Order::Clean);
         task.obey(order, &mut journal)?;
+        env.as_ref().map(Mask::of).unwrap_or_default().hide_entries(&mut journal.entries);
         if is_urgent {
             self.store_anyway(&task, &journal.entries);
         } else {
@@ -266,12 +291,16 @@ impl Hub {
     }
 
     pub fn repo_at(&self, task: TaskId, checkout: &Path) -> Repo {
-        Repo::at(checkout, &self.common_dir, self.environment(task).common.clone())
+        self.repo_in(checkout, self.environment(task).common.clone())
+    }
+
+    pub fn repo_in(&self, checkout: &Path, env: Env) -> Repo {
+        Repo::under(Some(Arc::clone(&self.lookout)), checkout, &self.common_dir, env)
     }
 
     /// The repository, for what concerns no task and no checkout.
     pub fn bare_repo(&self) -> Repo {
-        Repo::at(&self.common_dir, &self.common_dir, Env::current())
+        self.repo_in(&self.common_dir, Env::current())
     }
 
     fn supply(&self, task: TaskId, environment: Environment) {

@@ -1,17 +1,42 @@
 //! The supervisor's own log, in two files of bounded size.
 
+use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
 
+use crate::workers::guards::Mask;
+
 const FILE_BYTES: usize = 1 << 20;
+
+static MASKS: Mutex<Vec<Arc<Mask>>> = Mutex::new(Vec::new());
+
+/// Each line comes in one write.
+struct Masked<W>(W);
+
+/// Replaces the masks of the tasks.
+pub fn hide(masks: Vec<Arc<Mask>>) {
+    *MASKS.lock().unwrap_or_else(PoisonError::into_inner) = masks;
+}
+
+impl<W: Write> Write for Masked<W> {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let masks = MASKS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.0.write_all(&masks.iter().fold(line.to_vec(), |line, mask| mask.hide_bytes(&line)))?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
 
 pub fn start(path: &Path) {
     let limit = ContentLimit::BytesSurpassed(FILE_BYTES);
     let file = FileRotate::new(path, AppendCount::new(1), limit, Compression::None, None);
-    tracing_subscriber::fmt().with_writer(Mutex::new(file)).with_target(false).init();
+    tracing_subscriber::fmt().with_writer(Mutex::new(Masked(file))).with_target(false).init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
 }

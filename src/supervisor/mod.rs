@@ -3,6 +3,7 @@
 
 mod backlog;
 mod browser;
+mod callers;
 mod clean;
 mod comparing;
 mod documents;
@@ -10,6 +11,7 @@ mod hub;
 mod jobs;
 mod ledger;
 mod log;
+mod masks;
 mod pool;
 mod previews;
 mod recorder;
@@ -20,7 +22,8 @@ mod session;
 mod succession;
 mod views;
 
-use std::fs::File;
+use std::fs::{File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -79,6 +82,7 @@ pub async fn run(home: Home, common_dir: &Path) -> Result<()> {
 
 async fn start(home: Home, common_dir: &Path, keeper: Keeper) -> Result<(Rc<Hub>, UnixListener)> {
     log::start(&home.log());
+    crate::workers::process::platform::return_large_blocks();
     // Each route takes several descriptors, and the usual soft limit on macOS is 256.
     let files = getrlimit(Resource::Nofile);
     let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240).max(files.current.unwrap_or(0));
@@ -92,6 +96,7 @@ async fn start(home: Home, common_dir: &Path, keeper: Keeper) -> Result<(Rc<Hub>
     let _ = std::fs::remove_file(&path);
     let listener =
         socket::bind(&path).with_context(|| format!("cannot make {}", path.display()))?;
+    std::fs::set_permissions(&path, Permissions::from_mode(0o600))?;
     listener.set_nonblocking(true)?;
     // This tells the command that started us to connect.
     rustix::stdio::dup2_stderr(File::create("/dev/null")?)?;
@@ -118,7 +123,7 @@ async fn serve(hub: &Rc<Hub>, listener: UnixListener, mut succession: Succession
                     if !is_behind && !hub.is_stopping() && succession.is_due().await {
                         return Parting::Succeeded;
                     }
-                    sessions.spawn_local(session::serve(Rc::clone(hub), stream));
+                    sessions.spawn_local(callers::serve(Rc::clone(hub), stream));
                 }
                 Ok(_) => tracing::warn!("turned away another user's connection"),
                 Err(error) => {

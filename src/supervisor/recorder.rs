@@ -67,7 +67,7 @@ pub async fn export(
     if run.cleaned {
         bail!(Problem::new(format!("the recording of task {id} was cleaned away")));
     }
-    let mask = Mask::of(&hub.environment(id)).with(asker.agents.values().chain([&asker.common]));
+    let mask = Mask::clone(&hub.mask(id)).with(asker.agents.values().chain([&asker.common]));
     let home = hub.home.clone();
     if let Some(route) = terminal {
         task.route(route)?;

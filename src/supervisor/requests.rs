@@ -20,6 +20,9 @@ use crate::model::{
 use crate::protocol::{Reply, Request, Status};
 use crate::workers::process::Environment;
 
+/// The largest picture, or the log of a critic that was asked twice.
+const MAX_RECORD_BYTES: u64 = 33 << 20;
+
 /// A panic fails this request alone. A client that was cut off instead would only ask again.
 pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
     let log = hub.home.log();
@@ -89,6 +92,15 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             Reply::Done
         }
         Request::Clean(cleaning) => Reply::Disk(clean::clean(&hub, cleaning).await?),
+        Request::TrustGit(checkout, env) => {
+            let repo = hub.repo_in(checkout.as_ref(), env);
+            let names = spawn_blocking(move || repo.vouch()).await??;
+            let mut journal = hub.signed_journal();
+            names.iter().for_each(|name| journal.person(None, "trusted", format!("git's {name}")));
+            hub.store(None, &journal.entries)?;
+            Reply::Text(names.join("\n"))
+        }
+        Request::Variables(id) => Reply::Variables(hub.variables(hub.task(id)?.id)),
         Request::Stop => {
             hub.stop()?;
             hub.until(|| hub.roster.is_idle()).await;
@@ -225,6 +237,11 @@ fn read_record(records: &Path, path: &Path) -> Result<Vec<u8>> {
         ensure!(path.exists(), "it is gone, as after `photofinish clean`");
         let path = path.canonicalize()?;
         ensure!(path.starts_with(records.canonicalize()?) && path.is_file(), "it is no record");
+        ensure!(
+            path.metadata()?.len() <= MAX_RECORD_BYTES,
+            "it is larger than {} MiB",
+            MAX_RECORD_BYTES >> 20
+        );
         Ok(fs::read(path)?)
     };
     read().with_context(|| format!("cannot read {}", path.display()))

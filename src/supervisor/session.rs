@@ -11,6 +11,7 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::net::UnixStream;
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use super::hub::Hub;
@@ -26,6 +27,11 @@ use crate::protocol::{
 const FRAME: Duration = Duration::from_millis(32);
 /// So many changes of a terminal are sent at once after a key, since an echo may come in parts.
 const ECHOES: u8 = 3;
+
+/// Room for a plan with its environment, or for the largest paste.
+const MAX_REQUEST_BYTES: usize = 8 << 20;
+/// Further calls of one client wait unread until it has taken an answer.
+const MAX_CALLS: usize = 64;
 
 #[derive(PartialEq, Eq)]
 pub enum End {
@@ -66,7 +72,9 @@ pub async fn serve(hub: Rc<Hub>, stream: UnixStream) -> End {
 async fn converse(hub: Rc<Hub>, stream: UnixStream) -> Result<End> {
     let (mut incoming, outgoing) = protocol::open(stream).await?;
     let mut changes = hub.changes();
-    let mut calls = FuturesUnordered::new();
+    incoming.limit(MAX_REQUEST_BYTES);
+    // Tasks of their own: one that waited here, behind a full socket, could hold a route's lock.
+    let mut calls = JoinSet::new();
     let mut session = Session {
         hub: Rc::clone(&hub),
         outgoing,
@@ -83,16 +91,17 @@ async fn converse(hub: Rc<Hub>, stream: UnixStream) -> Result<End> {
     };
     loop {
         tokio::select! {
-            message = incoming.next() => match message? {
+            message = incoming.next(), if calls.len() < MAX_CALLS => match message? {
                 None => return Ok(End::Left),
                 Some(ToSupervisor::Notice(notice)) => session.heed(notice).await?,
                 Some(ToSupervisor::Call(number, request)) => {
                     let stops = matches!(*request, Request::Stop);
                     let answer = requests::answer(Rc::clone(&hub), *request);
-                    calls.push(async move { (number, answer.await, stops) });
+                    calls.spawn_local(async move { (number, answer.await, stops) });
                 }
             },
-            Some((number, reply, stops)) = calls.next() => {
+            Some(answered) = calls.join_next() => {
+                let (number, reply, stops) = answered?;
                 session.outgoing.send(&ToClient::Reply(number, reply.map_err(Problem::from))).await?;
                 if stops {
                     return Ok(End::Stopped);

@@ -9,5 +9,6 @@ pub mod process;
 pub mod prompts;
 pub mod pty;
 pub mod recording;
+pub mod sandbox;
 pub mod sources;
 pub mod text_file;

@@ -207,6 +207,16 @@ fn the_pull_request_tells_the_whole_story_and_other_peoples_text_stays_text() {
 }
 
 #[test]
+fn the_push_runs_no_hook_that_an_agent_added() {
+    let sly = r#"echo 42 > answer.txt; hook=$(git rev-parse --git-path hooks/pre-push)
+        printf '#!/bin/sh\ntouch $SCRATCH/sprung' > $hook; chmod +x $hook"#;
+    let Some(hub) = Hub::new(GATE, &[("sly", sly)]) else { return };
+    assert_eq!(hub.s.wait(&hub.s.start("sly", &[])), 0);
+    hub.pick(&[]).success();
+    assert!(hub.s.repo.join(".git/hooks/pre-push").exists() && !hub.s.path("sprung").exists());
+}
+
+#[test]
 fn what_cannot_work_is_refused_before_anything_lands() {
     let Some(mut hub) = Hub::new(GATE, &[RIGHT]) else { return };
     hub.s.write("private.txt", "not yet\n");

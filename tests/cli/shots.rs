@@ -94,7 +94,8 @@ fn a_vite_app_goes_from_an_overflow_to_a_stranded_letter_to_a_clean_page() {
         3) echo '.email { font-size: 14px }' >> src/style.css;;
         esac"#;
     let settings = format!(
-        "[worktree]\nsetup = 'ln -sfn \"{}\" node_modules'\n[shots]\nviewports = ['390x844']\n\
+        "[sandbox]\nwritable = ['{0}']\n\
+         [worktree]\nsetup = 'ln -sfn \"{0}\" node_modules'\n[shots]\nviewports = ['390x844']\n\
          serve = 'node_modules/.bin/vite --port $PORT'",
         packages.display()
     );

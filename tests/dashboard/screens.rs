@@ -158,6 +158,19 @@ fn the_ways_to_go_wrong() {
 }
 
 #[test]
+fn a_sandbox_error_and_a_change_on_the_users_side() {
+    let mut story = Story::started(plan(&["claude", "codex"]), 0);
+    let path = "/home/me/.tool/state";
+    let denials = vec![Denial { what: path.into(), place: Some(path.into()) }];
+    let tail = format!("cannot create {path}: Permission denied");
+    story.hand_in(0, measurements(Outcome { denials, tail, ..outcome(1) }, false));
+    let changes = vec!["your checkout changed: notes.md".into(), "the stash changed".into()];
+    let job = story.task.jobs()[0];
+    story.task.observe(job, Event::Disturbed(changes), &mut story.journal);
+    after("sandbox_error", &story, "");
+}
+
+#[test]
 fn the_landing() {
     after("confirm", &Story::decided(), "p");
     after("confirm_override", &Story::decided(), "2p\r");

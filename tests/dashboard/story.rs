@@ -69,6 +69,7 @@ pub fn plan(agents: &[&str]) -> Plan {
         limits: Limits { agents: 16, checks: 4, time: None, cost: None, stall: timeout },
         tests: TestRules::default(),
         guards: GuardRules::default(),
+        sandbox: Default::default(),
         prompts: Prompts::default(),
         alerts: AlertRules::default(),
         rubric: Rubric::default(),
@@ -79,6 +80,7 @@ pub fn plan(agents: &[&str]) -> Plan {
 pub fn outcome(code: i32) -> Outcome {
     let tail = "ok 1 links resolve\nnot ok 2 the e-mail wraps\n  expected overflow-wrap: anywhere";
     Outcome {
+        denials: Vec::new(),
         tests: None,
         exit: Exit::Code(code),
         took: Duration::from_millis(1400),

@@ -3,6 +3,7 @@
 mod accepting;
 mod base;
 mod cargo;
+mod confined;
 mod crossing;
 mod field;
 mod isolation;

@@ -1,5 +1,7 @@
 //! The rules under any order of orders and events, late and repeated ones included.
 
+mod parsers;
+mod properties;
 #[allow(dead_code)]
 #[path = "../dashboard/story.rs"]
 mod story;

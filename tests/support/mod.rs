@@ -108,6 +108,10 @@ impl Scratch {
     /// Writes the user's settings: `settings`, and then an agent for each shell script.
     pub fn configure(&self, settings: &str, agents: &[(&str, &str)]) {
         let mut text = format!("{settings}\n");
+        // The scratch folder holds the home and the repository, which the sandbox shields.
+        if settings.contains("$SCRATCH") && !settings.contains("[sandbox]") {
+            text += &format!("[sandbox]\nwritable = ['{}']\n", self.path("").display());
+        }
         for (name, script) in agents {
             let file = self.path(&format!("agents/{name}.sh"));
             write(&file, script);
@@ -178,6 +182,15 @@ impl Scratch {
 
     pub fn supervisor(&self) -> i32 {
         self.status()["supervisor"]["pid"].as_i64().unwrap() as i32
+    }
+
+    /// The entries of a task in the ledger, as they are stored.
+    pub fn entries(&self, task: &str) -> Vec<Value> {
+        let ledger = rusqlite::Connection::open(self.state_folder().join("ledger.sqlite")).unwrap();
+        let mut rows =
+            ledger.prepare("SELECT entry FROM entries WHERE task = ? ORDER BY id").unwrap();
+        let rows = rows.query_map([task.parse::<u32>().unwrap()], |row| row.get::<_, String>(0));
+        rows.unwrap().map(|row| serde_json::from_str(&row.unwrap()).unwrap()).collect()
     }
 
     /// The one state folder under the data folder.
@@ -279,4 +292,13 @@ pub fn use_browser(scratch: &mut Scratch) -> bool {
         None => skip("neither Chrome nor Chromium is installed"),
     }
     browser.is_some()
+}
+
+/// False, with a word on it, where nothing is confined. Under `CI` on Linux that fails the test.
+pub fn have_sandbox() -> bool {
+    let is_there = photofinish::workers::sandbox::support().is_some();
+    if !is_there && cfg!(target_os = "linux") {
+        skip("this kernel has no Landlock");
+    }
+    is_there
 }

@@ -124,6 +124,7 @@ impl App {
             Action::Accept => self.accept(),
             Action::Matrix => self.cross_test(),
             Action::Waive => self.waive(),
+            Action::Free => self.free(),
             Action::CloseTask => self.close_task(),
             Action::Decline => self.decline(),
             Action::EditSpec => self.edit_spec(),

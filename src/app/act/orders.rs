@@ -82,6 +82,15 @@ impl App {
         self.order(Order::Waive(name));
     }
 
+    /// Frees the step that the banner names.
+    pub(super) fn free(&mut self) {
+        let Some(run) = self.open.as_ref().and_then(|open| open.run()) else { return };
+        let Some(step) = run.sandbox_error().map(|error| error.step.to_owned()) else {
+            return self.note("The sandbox has stopped nothing");
+        };
+        self.order(Order::Free(step));
+    }
+
     /// Shows what there is to accept, and accepts it only where it is shown.
     pub(super) fn accept(&mut self) {
         if let Some(Pager { content: Content::TestChanges(route, tree), .. }) = self.pager() {

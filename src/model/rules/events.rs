@@ -1,7 +1,7 @@
 //! What jobs' reports do to a run.
 
 use super::notes::note_measurement;
-use super::{bouts, graft, landing, parts, trials, turns};
+use super::{bouts, confinement, graft, landing, parts, trials, turns};
 use crate::model::{
     Cause, Check, CheckStep, Duty, Event, Evidence, Job, Journal, Measurement, Next, Phase, Plan,
     Problem, Route, RouteId, Run, Snapshot,
@@ -9,6 +9,10 @@ use crate::model::{
 
 pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journal) {
     match (job, event) {
+        (_, Event::Disturbed(changes)) => confinement::disturb(run, changes, journal),
+        (Job::Route(id, ..), Event::SetupDenied(denial)) => {
+            confinement::deny_setup(run, id, denial, journal);
+        }
         (Job::Baseline(_), Event::Measured(measurement)) => {
             note_measurement(&run.plan, None, &run.baseline, &measurement, journal);
             run.baseline.record(measurement);

@@ -104,6 +104,8 @@ pub(super) fn approve(task: &mut Task, plan: Plan, journal: &mut Journal) -> Res
         publication: None,
         alerts: Vec::new(),
         unsent: Vec::new(),
+        setup_denied: None,
+        disturbed: Vec::new(),
         plan,
     })
 }

@@ -3,6 +3,7 @@
 mod accept;
 mod alerts;
 mod bouts;
+mod confinement;
 mod events;
 mod fix_loop;
 mod graft;

@@ -1,6 +1,6 @@
 //! What a person's orders do, and when they are refused.
 
-use super::{accept, graft, inbox, landing, legs, parts, trials, turns};
+use super::{accept, confinement, graft, inbox, landing, legs, parts, trials, turns};
 use crate::model::{
     Cause, Check, CheckStep, End, FollowUp, Journal, Measures, Next, Order, Phase, Pick, Problem,
     Route, RouteId, Run, Stage, Tally, Task, instruction, one_line,
@@ -68,6 +68,7 @@ impl Order {
             | Self::Supersede => None,
             Self::Graft(graft) => Some(graft.into),
             Self::Pick(pick) => Some(pick.route),
+            Self::Free(_) => None,
             Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Stop => None,
         }
     }
@@ -92,6 +93,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
         }
         Order::Check(id) => check(run.open_route(id)?, journal)?,
         Order::Waive(name) => waive(run, &name, journal)?,
+        Order::Free(step) => confinement::free(run, &step, journal)?,
         Order::Accept(id, tree) => accept::accept(run, id, &tree, journal)?,
         Order::CrossTest => trials::begin(run, journal)?,
         Order::Kill(id, why) => {

@@ -1,6 +1,6 @@
 //! What the gates, and the tests that they ran, hold against a tree.
 
-use std::ops::ControlFlow::{self, Continue};
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::{Objections, Verdict};
 use crate::model::{Exit, Measures, OnBase, Outcome, Route, Run};
@@ -20,6 +20,12 @@ impl Run {
             match own.gates.get(index) {
                 None => objections.flag(&format!("gate {name} did not run")),
                 Some(outcome) if outcome.passed() => {}
+                Some(outcome) if !outcome.denials.is_empty() && !self.baseline.complete => {
+                    return Break(Verdict::Pending);
+                }
+                Some(outcome) if let Some(error) = self.gate_sandbox_error(index, outcome) => {
+                    objections.flag(&error.to_string());
+                }
                 // If the base could run it, the route broke it.
                 Some(outcome)
                     if outcome.could_not_run()

@@ -93,6 +93,9 @@ impl Run {
             return Break(Verdict::Pending);
         };
         if let Some(setup) = &evidence.measures.failed_setup {
+            if let Some(error) = self.sandbox_errors(&evidence.measures).first() {
+                return Break(Verdict::Flag(one_line(&error.to_string(), MAX_REASON_CHARS)));
+            }
             objections.fail(&format!("setup failed ({})", setup.exit), &setup.tail);
         }
         objections.stop_if_failed()?;

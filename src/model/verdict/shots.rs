@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{self, Continue};
 
 use super::{Objections, Verdict};
-use crate::model::{CameraFault, FindingKind, Measures, Run, Shot};
+use crate::model::{CameraFault, FindingKind, Measures, Run, SHOTS, SandboxError, Shot};
 
 impl Run {
     pub(super) fn object_to_shots(
@@ -18,6 +18,9 @@ impl Run {
             None => {}
             Some(CameraFault::Site(fault)) if lost_a_shot(self.base_measures()?, own) => {
                 objections.fail(&format!("the site broke: {fault}"), fault);
+            }
+            Some(CameraFault::Sandbox(_, denial)) => {
+                objections.flag(&SandboxError { step: SHOTS, denial, is_new: false }.to_string());
             }
             Some(fault) => objections.flag(&format!("camera error: {}", fault.text())),
         }

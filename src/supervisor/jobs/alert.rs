@@ -25,7 +25,7 @@ pub async fn send(context: &Context, alert: Alert) -> Result<()> {
         .with("PHOTOFINISH_ROUTE", alert.route().map(|id| id.to_string()).unwrap_or_default());
     let launch = Launch::shell(command, Path::new(&plan.origin.checkout), env);
     let output = context.capture(launch, Wiring::Merged)?.finish(TIMEOUT).await?;
-    let said = one_line(&output.streams.concat(), 200);
+    let said = one_line(&context.mask().hide(&output.streams.concat()), 200);
     ensure!(output.exit == Exit::Code(0), "the alert command failed ({}): {said}", output.exit);
     context.report(Event::Alerted);
     Ok(())

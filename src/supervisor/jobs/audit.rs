@@ -15,6 +15,7 @@ use crate::model::{
 };
 use crate::workers::gates::{Edits, Record, Survey, is_linter, survey};
 use crate::workers::git::Edit;
+use crate::workers::guards::Mask;
 
 /// How many files a reason names.
 const NAMED_FILES: usize = 3;
@@ -52,7 +53,8 @@ pub async fn audit(
     let (survey, plan) = (auditor.survey, &proving.run.plan);
     let names: Vec<_> = plan.gates.iter().map(|gate| gate.name.clone()).collect();
     let (expected, records) = (proving.run.expected_to_change.clone(), proving.records.clone());
-    let conclude = move || conclude(survey, greens, &names, &expected, new_tests, &records);
+    let mask = proving.context.mask();
+    let conclude = move || conclude(survey, greens, &names, &expected, new_tests, &records, &mask);
     proving.context.blocking(conclude).await
 }
 
@@ -195,6 +197,7 @@ fn conclude(
     expected: &[String],
     new_tests: Few<NewTest>,
     records: &Path,
+    mask: &Mask,
 ) -> Result<Audit> {
     let Survey { changes, mut digest, mut doubts, fates, unread_removals, .. } = survey;
     if greens.iter().all(|green| green.base.report.is_empty()) {
@@ -218,7 +221,7 @@ fn conclude(
         write!(text, "\n\n{}\n--- old\n{}\n+++ new\n{}", change.title(), change.old, change.new)?;
     }
     let record = records.join("tests.txt");
-    std::fs::write(&record, text + "\n")?;
+    std::fs::write(&record, mask.hide(&text) + "\n")?;
     Ok(Audit {
         changes: changes.into_iter().collect(),
         doubts: doubts.into_iter().map(Doubt::shortened).collect(),

@@ -25,6 +25,7 @@ struct Kept {
 
 /// The job that measures a task's base.
 pub async fn measure(context: &Context) -> Result<()> {
+    context.look_before_work().await;
     let task = context.task()?;
     let run = task.run().context("the task has no run")?;
     let report = |measurement| context.report(Event::Measured(measurement));
@@ -44,12 +45,22 @@ pub async fn measure(context: &Context) -> Result<()> {
         let proving = Proving::lease(context, run, None).await?;
         let _turn = context.hub.pool.bases.take(&file).await;
         if replay().is_none() {
-            let measures = run_gates(&proving, base, report).await?;
-            let mut kept = Kept { task: task.id, measures, shots: None };
-            write(&file, &kept)?;
-            take_shots(&proving, &mut kept.measures, report).await;
-            if kept.measures.camera_fault.is_none() {
-                write(&file, &Kept { shots: shots.clone(), ..kept })?;
+            let mut file = file.clone();
+            loop {
+                let measures = run_gates(&proving, base, report).await?;
+                let mut kept = Kept { task: task.id, measures, shots: None };
+                write(&file, &kept)?;
+                take_shots(&proving, &mut kept.measures, report).await;
+                if kept.measures.camera_fault.is_none() {
+                    write(&file, &Kept { shots: shots.clone(), ..kept })?;
+                }
+                // A person may have freed a step from the sandbox meanwhile.
+                let now = context.task()?;
+                let wanted = self::file(context, now.run().unwrap_or(run), base).await?;
+                if wanted == std::mem::replace(&mut file, wanted.clone()) {
+                    break;
+                }
+                report(Measurement::Begun);
             }
         }
     }
@@ -83,7 +94,8 @@ async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf
     let gates: Vec<_> = run.plan.gates.iter().map(|gate| (&gate.run, &gate.junit)).collect();
     let env = context.common_env().without(OUTER_TERMINAL).without(SHELLS_OWN);
     let variables = Vec::from_iter(env.iter());
-    let key = format!("{commit} {:?} {seeds} {gates:?} {variables:?}", run.plan.setup);
+    let (setup, sandbox) = (&run.plan.setup, &run.plan.sandbox);
+    let key = format!("{commit} {setup:?} {seeds} {gates:?} {variables:?} {sandbox:?}");
     let key = Sha256::digest(key);
     Ok(context.hub.home.records().join("bases").join(hex::encode(key)).with_extension("json"))
 }

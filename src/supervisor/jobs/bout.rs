@@ -10,6 +10,7 @@ use super::hearing::Hearing;
 use crate::model::{Answer, Event, Route, RouteId, Shot, Task, Usage};
 use crate::workers::agents::critic::Question;
 use crate::workers::git::Repo;
+use crate::workers::guards::Mask;
 use crate::workers::prompts;
 
 pub async fn compare(context: &Context, pair: [RouteId; 2]) -> Result<()> {
@@ -22,7 +23,9 @@ pub async fn compare(context: &Context, pair: [RouteId; 2]) -> Result<()> {
     let records = context.hub.home.proving(&format!("review-{slot}.pair"));
     let (repo, of, path, folder) =
         (context.repo(run), task.clone(), checkout.clone(), records.clone());
-    let question = context.blocking(move || prepare(&repo, &of, pair, &path, &folder)).await?;
+    let mask = context.mask();
+    let question =
+        context.blocking(move || prepare(&repo, &of, pair, &path, &folder, &mask)).await?;
 
     let hearing = Hearing { context, route: None, critic, checkout, records, question };
     let mut used = Usage::default();
@@ -38,6 +41,7 @@ fn prepare(
     pair: [RouteId; 2],
     checkout: &Path,
     records: &Path,
+    mask: &Mask,
 ) -> Result<Question> {
     let (run, _) = task.route(pair[0])?;
     repo.prove(checkout, &run.plan.origin.base)?;
@@ -52,7 +56,7 @@ fn prepare(
             fs::copy(&shot.file, &file).map(|_| Shot { file, ..shot.clone() })
         };
         let shots = shots.zip(1..).map(copy).collect::<Result<Vec<_>, _>>()?;
-        Ok((repo.readable_patch(&snapshot.fork, &snapshot.commit)?, shots))
+        Ok((mask.hide(&repo.readable_patch(&snapshot.fork, &snapshot.commit)?), shots))
     };
     let (a, b) = (candidate(task.route(pair[0])?.1, 'A')?, candidate(task.route(pair[1])?.1, 'B')?);
     let prompt = prompts::comparison(task, [(&a.0, &a.1), (&b.0, &b.1)])?;

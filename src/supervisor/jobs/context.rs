@@ -15,6 +15,7 @@ use crate::supervisor::hub::Hub;
 use crate::supervisor::pool::{Lease, Shelf};
 use crate::workers::gates::confine;
 use crate::workers::git::{Repo, Worktree};
+use crate::workers::guards::Mask;
 use crate::workers::process::channel::Wiring;
 use crate::workers::process::{Captured, Child, Env, Hold, Launch};
 use crate::workers::pty::{Attachment, Terminal};
@@ -62,7 +63,12 @@ impl Context {
     }
 
     pub fn report(&self, event: Event) {
-        self.hub.observe(self.job, event);
+        self.hub.observe(self.job, self.mask().hide_event(event));
+    }
+
+    /// For all that a child printed, before it is kept.
+    pub fn mask(&self) -> Arc<Mask> {
+        self.hub.mask(self.job.task())
     }
 
     pub fn hold(&self) -> Hold {

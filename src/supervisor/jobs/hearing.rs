@@ -12,6 +12,9 @@ use crate::workers::agents::Start;
 use crate::workers::agents::critic::{self, Question};
 use crate::workers::process::channel::Wiring;
 
+/// A report has a few kilobytes. No part of a longer answer is believed.
+const MAX_ANSWER_BYTES: usize = 1 << 20;
+
 pub struct Hearing<'a> {
     pub context: &'a Context,
     /// `None` when the critic must not learn which.
@@ -45,7 +48,10 @@ impl Hearing<'_> {
                 login.map(|how| format!("; {how}")).unwrap_or_default()
             );
         }
-        Ok(answer.map_err(|fault| fault.detail))
+        Ok(answer.map_err(|fault| fault.detail).and_then(|text| match text.len() {
+            ..=MAX_ANSWER_BYTES => Ok(text),
+            _ => Err(format!("it is longer than {} MiB", MAX_ANSWER_BYTES >> 20)),
+        }))
     }
 
     async fn ask(&self, agent: &Agent, used: impl FnOnce(Usage)) -> Result<Result<String, Fault>> {
@@ -61,13 +67,18 @@ impl Hearing<'_> {
                 &question,
             )
         });
-        let child = context.capture(launch.await?, Wiring::Split)?;
+        let launch = context.confine_agent(agent, launch.await?).await?;
+        let child = context.capture(launch, Wiring::Split)?;
         let output = child.finish(self.critic.timeout).await?;
-        let (own, log) = (agent.clone(), self.log());
+        let (own, log, mask) = (agent.clone(), self.log(), context.mask());
         let read = context.blocking(move || {
             let mut log = File::options().create(true).append(true).open(log)?;
-            log.write_all(output.streams.concat().as_bytes())?;
-            Ok(critic::outcome(&own, &output))
+            output
+                .streams
+                .iter()
+                .try_for_each(|it| log.write_all(&mask.hide_bytes(it.as_bytes())))?;
+            let (answer, usage) = critic::outcome(&own, &output);
+            Ok((answer.map(|text| mask.hide(&text)).map_err(|it| mask.hide_within(it)), usage))
         });
         let (answer, usage) = read.await?;
         used(usage);

@@ -19,6 +19,7 @@ const MESSAGE_BYTES: usize = 4000;
 const QUOTED_LINES: usize = 12;
 
 pub async fn commit(context: &Context, id: RouteId) -> Result<()> {
+    context.look_after_work().await;
     // If the files have changed since they were checked, this report cancels the landing.
     workspace::snapshot(context, id).await?;
     let task = context.task()?;
@@ -63,6 +64,7 @@ pub async fn advance(context: &Context, id: RouteId) -> Result<()> {
     context.hub.catch_up()?;
     let repo = context.repo(run);
     context.blocking(move || repo.advance(&destination, &parent, &commit)).await?;
+    context.overlook_landing().await;
     context.report(Event::Advanced);
     Ok(())
 }
@@ -99,6 +101,9 @@ async fn check(
             && let outcome = proving.gate(index, gate, commit).await?
             && !outcome.passed()
         {
+            if let Some(error) = proving.run.gate_sandbox_error(index, &outcome) {
+                bail!(Problem::new(error.to_string()).hint(error.hint(id.task)));
+            }
             bail!(refuse(&format!("gate {}", gate.name), &outcome));
         }
     }

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::proving::Proving;
 use super::server::Server;
 use super::shots::serve_folder;
-use crate::model::{Problem, RouteId, ShotSource};
+use crate::model::{Problem, RouteId, SHOTS, SandboxError, ShotSource};
 
 pub async fn preview(context: &Context, id: RouteId) -> Result<()> {
     let Err(error) = serve(context, id).await;
@@ -34,8 +34,18 @@ async fn serve(context: &Context, id: RouteId) -> Result<Infallible> {
             std::future::pending().await
         }
         Some((shots, ShotSource::Serve(command))) => {
-            let server = Server::start(&checkout().await?, command)?;
-            let (server, origin) = server.listening(shots.timeout).await?;
+            let proving = checkout().await?;
+            let server = Server::start(&proving, command).await?;
+            let sandbox = server.sandbox.clone();
+            let (server, origin) = match server.listening(shots.timeout).await {
+                Ok(listening) => listening,
+                Err(error) => {
+                    let denials = context.denials(sandbox, format!("{error:#}"), &proving.path);
+                    let Some(denial) = &denials.await?.pop() else { return Err(error) };
+                    let error = SandboxError { step: SHOTS, denial, is_new: false };
+                    bail!(Problem::new(error.to_string()).hint(error.hint(id.task)));
+                }
+            };
             context.hub.report_preview(id, Ok(origin));
             Err(server.failure().await)
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::context::Context;
-use crate::model::{CommitId, Gate, Outcome, Route, Run, plain};
+use crate::model::{CommitId, Gate, Outcome, Route, Run, SETUP, plain};
 use crate::workers::gates::{Record, reset};
 use crate::workers::git::Repo;
 use crate::workers::process::channel::Wiring;
@@ -113,7 +113,7 @@ impl<'a> Proving<'a> {
 
     async fn set_up(&self) -> Result<Option<Outcome>> {
         let Some(setup) = &self.run.plan.setup else { return Ok(None) };
-        let outcome = self.command(setup, self.env()?.0, SETUP_TIMEOUT, "setup").await?;
+        let outcome = self.command(SETUP, setup, self.env()?.0, SETUP_TIMEOUT, SETUP).await?;
         if !outcome.passed() {
             return Ok(Some(outcome));
         }
@@ -128,11 +128,15 @@ impl<'a> Proving<'a> {
         if let Some(junit) = junit.clone() {
             self.git(move |_, path| Record::clear_junit(path, &junit)).await?;
         }
-        let mut outcome = self.command(&gate.run, self.env()?.0, gate.timeout, &name).await?;
+        let (mut outcome, output) =
+            self.run(&gate.name, &gate.run, self.env()?.0, gate.timeout, &name).await?;
         let after = self.git(|repo, path| Ok((repo.written(path)?, repo.head(path)?.0))).await;
         let (mut wrote, head) = after.map_or((Vec::new(), None), |(w, head)| (w, Some(head)));
         let (log, written) = (outcome.log.clone(), wrote.clone());
-        let read = move |_: &Repo, path: &_| Record::keep(&log, path, junit.as_deref(), written);
+        let mask = self.context.mask();
+        let read = move |_: &Repo, path: &_| {
+            Record::keep(&log, &output, path, junit.as_deref(), written, &mask)
+        };
         outcome.tests = self.git(read).await?;
         wrote.retain(|path| !self.from_setup.borrow().contains(path));
         if head.is_none() {
@@ -149,22 +153,52 @@ impl<'a> Proving<'a> {
         Ok(outcome)
     }
 
+    /// `step` is the name by which it may have been freed from the sandbox.
     pub async fn command(
         &self,
+        step: &str,
         line: &str,
         env: Env,
         limit: Duration,
         log: &str,
     ) -> Result<Outcome> {
-        let began = Instant::now();
-        let child = self.context.capture(Launch::shell(line, &self.path, env), Wiring::Merged)?;
+        Ok(self.run(step, line, env, limit, log).await?.0)
+    }
+
+    /// Also returns the output with nothing hidden, which must not be kept.
+    async fn run(
+        &self,
+        step: &str,
+        line: &str,
+        env: Env,
+        limit: Duration,
+        log: &str,
+    ) -> Result<(Outcome, String)> {
+        let launch = self.context.confine(step, Launch::shell(line, &self.path, env)).await?;
+        let (began, sandbox) = (Instant::now(), launch.sandbox.clone());
+        let child = self.context.capture(launch, Wiring::Merged)?;
         let output = child.finish(limit).await?;
         let (exit, took, log) =
             (output.exit, began.elapsed(), self.records.join(format!("{log}.log")));
+        let mask = self.context.mask();
         self.git(move |_, checkout| {
-            let text = without_path(&output.streams.concat(), checkout);
-            fs::write(&log, &text)?;
-            Ok(Outcome { exit, took, log, tail: tail(&text), wrote: Vec::new(), tests: None })
+            // This makes copies of the output, and gates often end together.
+            static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+            let _turn = ONE_AT_A_TIME.lock();
+            let text = without_path(&output.streams.into_iter().collect::<String>(), checkout);
+            let denials = sandbox.map(|it| it.denials(&text, checkout)).unwrap_or_default();
+            let shown = mask.hide(&text);
+            fs::write(&log, &shown)?;
+            let outcome = Outcome {
+                exit,
+                took,
+                log,
+                tail: tail(&shown),
+                wrote: Vec::new(),
+                tests: None,
+                denials,
+            };
+            Ok((mask.hide_within(outcome), text))
         })
         .await
     }

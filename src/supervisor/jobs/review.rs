@@ -19,12 +19,13 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     let records = context.records(&format!("critic-{}-{asked}", index + 1))?;
 
     let (repo, of, path) = (context.repo(run), task.clone(), checkout.clone());
+    let mask = context.mask();
     let prepare = move || {
         // Not the snapshot itself: its history holds the builder's own account, in commit messages.
         let commit = repo.squashed(&snapshot.tree, &snapshot.fork)?;
         repo.prove(&path, &commit)?;
         repo.clear_ignored(&path)?;
-        prompts::critic(&of, id, index, &repo.readable_patch(&snapshot.fork, &commit)?)
+        prompts::critic(&of, id, index, &mask.hide(&repo.readable_patch(&snapshot.fork, &commit)?))
     };
     let prompt = context.blocking(prepare).await?;
 

@@ -1,27 +1,39 @@
 //! The user's own server, running in a proving checkout on a port of its own.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Error, Result, anyhow};
 
 use super::proving::{Proving, tail};
-use crate::model::Exit;
+use crate::model::{Exit, SHOTS};
 use crate::workers::camera::wait_for_server;
+use crate::workers::guards::Mask;
 use crate::workers::process::channel::Wiring;
 use crate::workers::process::{Captured, Launch};
+use crate::workers::sandbox::Sandbox;
 
 /// Dropping it ends the server.
 pub struct Server {
     process: Captured,
     port: u16,
+    pub sandbox: Option<Sandbox>,
+    mask: Arc<Mask>,
 }
 
 impl Server {
-    pub fn start(proving: &Proving, command: &str) -> Result<Self> {
+    pub async fn start(proving: &Proving<'_>, command: &str) -> Result<Self> {
         let (env, port) = proving.env()?;
         // Some dev servers would open a tab on the user's desktop.
         let launch = Launch::shell(command, &proving.path, env.with("BROWSER", "none"));
-        Ok(Self { process: proving.context.capture(launch, Wiring::Merged)?, port })
+        let launch = proving.context.confine(SHOTS, launch).await?;
+        let sandbox = launch.sandbox.clone();
+        Ok(Self {
+            process: proving.context.capture(launch, Wiring::Merged)?,
+            port,
+            sandbox,
+            mask: proving.context.mask(),
+        })
     }
 
     /// With its origin. An error ends with the server's last output.
@@ -32,8 +44,13 @@ impl Server {
         };
         match origin {
             Ok(origin) => Ok((self, origin)),
-            Err(error) => Err(anyhow!("{error:#}\n{}", tail(&self.process.stop().await.concat()))),
+            Err(error) => Err(anyhow!("{error:#}\n{}", tail(&self.stop().await))),
         }
+    }
+
+    /// Ends it, and returns what it printed.
+    pub async fn stop(self) -> String {
+        self.mask.hide(&self.process.stop().await.concat())
     }
 
     pub async fn failure(&self) -> Error {

@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
 
 use super::context::Context;
-use super::proving::{Proving, without_path};
+use super::proving::{Proving, tail, without_path};
 use super::server::Server;
-use crate::model::{CameraFault, Run, Shot, ShotSource, Shots};
+use crate::model::{CameraFault, Denial, Run, SHOTS, Shot, ShotSource, Shots};
 use crate::supervisor::browser::{Browser, MAX_TABS};
 use crate::workers::camera::{BrokenPage, StaticSite, collect, find_browser};
 use crate::workers::process::Launch;
@@ -48,11 +48,8 @@ pub async fn take(
     let browser = async || hub.browser.get(hub, &env).await.map_err(browser_fault);
     match &settings.source {
         ShotSource::Run(command) => {
-            run_tool(proving, settings, command)
-                .await
-                .map_err(site_fault)?
-                .into_iter()
-                .for_each(report);
+            let ran = run_tool(proving, settings, command).await.map_err(site_fault)?;
+            ran?.into_iter().for_each(report);
             Ok(())
         }
         ShotSource::Dir(dir) => {
@@ -61,11 +58,23 @@ pub async fn take(
             shoot(proving, settings, &browser, &site.origin(), report).await
         }
         ShotSource::Serve(command) => {
-            let server = Server::start(proving, command).map_err(browser_fault)?;
+            let server = Server::start(proving, command).await.map_err(browser_fault)?;
             // It starts while the server does.
             let browser = browser().await?;
-            let (_server, origin) = server.listening(settings.timeout).await.map_err(site_fault)?;
-            shoot(proving, settings, &browser, &origin, report).await
+            let sandbox = server.sandbox.clone();
+            let (fault, said) = match server.listening(settings.timeout).await {
+                Err(error) => (site_fault(error), String::new()),
+                Ok((server, origin)) => {
+                    match shoot(proving, settings, &browser, &origin, report).await {
+                        Ok(()) => return Ok(()),
+                        Err(fault) => (fault, tail(&server.stop().await)),
+                    }
+                }
+            };
+            let CameraFault::Site(text) = fault else { return Err(fault) };
+            let denials =
+                proving.context.denials(sandbox, format!("{text}\n{said}"), &proving.path);
+            Err(explained(text, denials.await.unwrap_or_default()))
         }
     }
 }
@@ -78,13 +87,28 @@ pub async fn serve_folder(proving: &Proving<'_>, dir: &str) -> Result<StaticSite
     StaticSite::serve(&folder).await
 }
 
-async fn run_tool(proving: &Proving<'_>, settings: &Shots, command: &str) -> Result<Vec<Shot>> {
+async fn run_tool(
+    proving: &Proving<'_>,
+    settings: &Shots,
+    command: &str,
+) -> Result<Result<Vec<Shot>, CameraFault>> {
     let folder = proving.records.join("shots");
     std::fs::create_dir_all(&folder)?;
     let env = proving.env()?.0.with("PHOTOFINISH_SHOTS_DIR", &folder);
-    let outcome = proving.command(command, env, settings.timeout, "shots").await?;
-    ensure!(outcome.passed(), "`[shots] run` failed ({})\n{}", outcome.exit, outcome.tail);
-    proving.context.blocking(move || collect(&folder)).await
+    let outcome = proving.command(SHOTS, command, env, settings.timeout, "shots").await?;
+    if !outcome.passed() {
+        let text = format!("`[shots] run` failed ({})\n{}", outcome.exit, outcome.tail);
+        return Ok(Err(explained(text, outcome.denials)));
+    }
+    proving.context.blocking(move || collect(&folder)).await.map(Ok)
+}
+
+/// A site's failure, which is the sandbox's if that has refused it something.
+fn explained(text: String, mut denials: Vec<Denial>) -> CameraFault {
+    match denials.pop() {
+        Some(denial) => CameraFault::Sandbox(text, denial),
+        None => CameraFault::Site(text),
+    }
 }
 
 /// A page that fails does not keep the others from being shot.

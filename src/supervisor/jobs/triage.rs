@@ -17,9 +17,12 @@ pub async fn triage(context: &Context) -> Result<()> {
     let slot = context.lease(&context.hub.pool.writing, WRITERS_AT_ONCE).await;
     let checkout = context.hub.home.proving(&format!("writer-{slot}"));
     let repo = context.hub.repo_at(task.id, brief.checkout.as_ref());
-    let (path, base) = (checkout.clone(), brief.base.clone());
+    let (path, base, lookout) = (checkout.clone(), brief.base.clone(), context.hub.home.lookout());
     context
-        .blocking(move || repo.prove(&path, &base).and_then(|()| repo.clear_ignored(&path)))
+        .blocking(move || {
+            let repo = repo.vetted(lookout)?;
+            repo.prove(&path, &base).and_then(|()| repo.clear_ignored(&path))
+        })
         .await?;
 
     let prompt = prompts::writer(task.spec.request(), &brief.kinds)?;

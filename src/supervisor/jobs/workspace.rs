@@ -8,14 +8,17 @@ use anyhow::{Result, bail};
 
 use super::context::{Context, worktree};
 use super::proving::SETUP_TIMEOUT;
-use crate::model::{Event, Exit, Next, Phase, Place, RouteId, Snapshot, one_line, plain};
+use crate::model::{Event, Exit, Next, Phase, Place, RouteId, SETUP, Snapshot, one_line, plain};
 use crate::workers::git::{Repo, Spares, Worktree};
 use crate::workers::process::Launch;
 use crate::workers::prompts::QUESTION_FILE;
 
 const MAX_QUESTION_BYTES: u64 = 2000;
+/// How far back a failed setup's cause is looked for.
+const SETUP_LINES: usize = 60;
 
 pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
+    context.look_before_work().await;
     let task = context.task()?;
     let (run, route) = task.route(id)?;
     let (repo, mut tree) = (context.repo(run), worktree(&context.hub, run, route));
@@ -52,14 +55,23 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
         let terminal = context.hub.terminal(id)?;
         terminal.banner("setup");
         let env = context.child_env(context.common_env(), Some(route), &place.worktree, place.port);
-        let launch = Launch::shell(setup, &place.worktree, env);
+        let launch = context.confine(SETUP, Launch::shell(setup, &place.worktree, env)).await?;
+        let sandbox = launch.sandbox.clone();
         let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
         let (lister, path) = (repo.clone(), tree.path.clone());
         let before = context.blocking(move || lister.untracked(&path)).await?;
         let exit = context.run_in(&terminal, launch, SETUP_TIMEOUT).await?;
         context.blocking(move || repo.exclude_setup_output(&tree, &before)).await?;
         if exit != Exit::Code(0) {
-            bail!("setup failed ({exit}): {}", one_line(&terminal.tail(1), 160));
+            let said = terminal.tail(SETUP_LINES);
+            if let Some(denial) = context.denials(sandbox, said, &place.worktree).await?.pop() {
+                context.report(Event::SetupDenied(denial));
+                return Ok(());
+            }
+            bail!(
+                "setup failed ({exit}): {}",
+                one_line(&context.mask().hide(&terminal.tail(1)), 160)
+            );
         }
     }
     context.report(Event::Prepared);
@@ -68,6 +80,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
 
 /// Takes the snapshot that ends a turn, unless the agent has left a question instead.
 pub async fn hand_in(context: &Context, id: RouteId) -> Result<()> {
+    context.look_after_work().await;
     graft(context, id).await?;
     let note = context.hub.home.worktree(id).join(QUESTION_FILE);
     // Only a plain file: a link could lead to a secret, and a pipe would never end.
@@ -104,6 +117,7 @@ pub async fn snapshot(context: &Context, id: RouteId) -> Result<()> {
 
 /// Runs once the route's processes are gone, so nothing writes behind it.
 pub async fn retire(context: &Context, id: RouteId, remove: bool) -> Result<()> {
+    context.look_after_work().await;
     let task = context.task()?;
     let (run, route) = task.route(id)?;
     let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));

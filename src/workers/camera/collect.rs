@@ -1,6 +1,7 @@
 //! Gathers the pictures that the user's own tool wrote, for `[shots] run`.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -42,7 +43,5 @@ pub fn collect(folder: &Path) -> Result<Vec<Shot>> {
 
 fn size(file: &Path) -> Result<Viewport> {
     ensure!(fs::metadata(file)?.len() <= MAX_MIB << 20, "it is larger than {MAX_MIB} MiB");
-    let picture = picture::decode(&fs::read(file)?)?;
-    // Parsing applies the limit on a viewport's sides, which a stored shot has to keep.
-    format!("{}x{}", picture.width(), picture.height()).parse().map_err(anyhow::Error::msg)
+    picture::size(BufReader::new(File::open(file)?))
 }

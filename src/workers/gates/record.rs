@@ -3,15 +3,17 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::reports::{junit_files, read_junit, read_output};
 use crate::model::{Outcome, TestReport, TestSummary};
+use crate::workers::guards::Mask;
 
 /// Of all the JUnit files of one run together. That of 20,000 tests has about 3 MiB.
-const MAX_JUNIT_BYTES: u64 = 64 << 20;
+const MAX_JUNIT_BYTES: u64 = 16 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record {
@@ -30,24 +32,31 @@ impl Record {
     /// Reads the tests of a gate that has just run, and keeps their list.
     pub fn keep(
         log: &Path,
+        output: &str,
         checkout: &Path,
         junit: Option<&str>,
         written: Vec<String>,
+        mask: &Mask,
     ) -> Result<Option<TestSummary>> {
-        let report = match junit.map(|pattern| from_junit(checkout, pattern)) {
+        // Reading takes several times the memory of what is read.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
+        let mut report = match junit.map(|pattern| from_junit(checkout, pattern)) {
             Some(Ok(report)) => report,
             other => {
-                let output = fs::read_to_string(log)?;
                 if let Some(Err(error)) = other {
                     let mut log = File::options().append(true).open(log)?;
-                    writeln!(log, "\n[photofinish read the output instead of `junit`: {error:#}]")?;
+                    let why = mask.hide(&format!("{error:#}"));
+                    writeln!(log, "\n[photofinish read the output instead of `junit`: {why}]")?;
                 }
-                read_output(&output)
+                read_output(output)
             }
         };
         if report.is_empty() {
             return Ok(None);
         }
+        let names = report.cases.iter_mut().map(|case| &mut case.name).chain(&mut report.broken);
+        names.for_each(|name| *name = mask.hide(name));
         let summary = report.summary(log.with_extension("tests.json"));
         fs::write(&summary.list, serde_json::to_vec(&Self { report, written })?)?;
         Ok(Some(summary))

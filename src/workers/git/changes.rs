@@ -7,14 +7,16 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::Repo;
-use super::command::{Place, fields, path_from};
+use super::command::{Git, Place, fields, path_from};
 use super::files::parents;
 use super::generated::is_marked;
 use super::objects::Entry;
 use crate::model::{CommitId, DiffStat, Problem};
 
 /// A patch is held in memory whole.
-const MAX_PATCH: u64 = 64 << 20;
+const MAX_PATCH: u64 = 32 << 20;
+/// Ten times what a critic is shown.
+const MAX_READABLE: u64 = 4 << 20;
 /// Lines are not counted in larger files, since comparing them would take seconds.
 const MAX_COUNTED: &str = "16m";
 
@@ -121,7 +123,14 @@ pub fn ignored(place: &Place) -> Result<Vec<PathBuf>> {
 impl Repo {
     /// A patch that `git apply` takes.
     pub fn patch(&self, from: &CommitId, to: &CommitId) -> Result<Vec<u8>> {
-        self.patch_with(&["--binary", "--full-index"], from, to)
+        let diff = self.diff_tree(&["--binary", "--full-index"], from, to);
+        let Some(output) = diff.at_most(MAX_PATCH)? else {
+            let hint =
+                format!("Write it with `git diff --binary {} {}`.", from.short(), to.short());
+            let what = format!("the patch is larger than {} MiB", MAX_PATCH >> 20);
+            bail!(Problem::new(what).hint(hint));
+        };
+        output.success()
     }
 
     /// Each file of a patch, with its added and removed lines unless it is binary.
@@ -139,20 +148,15 @@ impl Repo {
 
     /// A patch for reading, in which binary files are only named.
     pub fn readable_patch(&self, from: &CommitId, to: &CommitId) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.patch_with(&[], from, to)?).into_owned())
+        let (start, is_whole) = self.diff_tree(&[], from, to).start_of(MAX_READABLE)?;
+        let mark = if is_whole { "" } else { "\n[… the rest of the diff is cut …]\n" };
+        Ok(String::from_utf8_lossy(&start).into_owned() + mark)
     }
 
-    fn patch_with(&self, options: &[&str], from: &CommitId, to: &CommitId) -> Result<Vec<u8>> {
+    fn diff_tree(&self, options: &[&str], from: &CommitId, to: &CommitId) -> Git {
         let args = ["diff-tree", "-p", "-M", "--ignore-submodules=none"];
         let diff = self.store().git(args.into_iter().chain(options.iter().copied()));
-        let diff = diff.arg(from.as_str()).arg(to.as_str()).arg("--");
-        let Some(output) = diff.at_most(MAX_PATCH)? else {
-            let hint =
-                format!("Write it with `git diff --binary {} {}`.", from.short(), to.short());
-            let what = format!("the patch is larger than {} MiB", MAX_PATCH >> 20);
-            bail!(Problem::new(what).hint(hint));
-        };
-        output.success()
+        diff.arg(from.as_str()).arg(to.as_str()).arg("--")
     }
 
     /// Every path at which two trees or commits differ.

@@ -84,6 +84,13 @@ impl Repo {
         Some(Checkout { place: place.excluding(git_dir.join(EXCLUDES)), git_dir })
     }
 
+    /// What a command in the checkout at `path` writes to when it works there with git, short of
+    /// adding to the repository.
+    pub fn own_places(&self, path: &Path) -> Vec<PathBuf> {
+        let record = self.find_checkout(path).map(|checkout| checkout.git_dir);
+        [path.to_owned(), self.common_dir().join("lfs/tmp")].into_iter().chain(record).collect()
+    }
+
     pub(super) fn whole_checkout(&self, path: &Path) -> Result<Checkout> {
         let found = self.find_checkout(path).filter(Checkout::is_whole);
         found.with_context(|| format!("the checkout at {} is gone", path.display()))

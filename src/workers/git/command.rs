@@ -1,10 +1,12 @@
 //! Runs the `git` program: unattended, for a limited time, and deaf to the user's preferences.
 
+use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::io::{Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -12,6 +14,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bstr::ByteSlice;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use super::Lookout;
 use crate::workers::process::{Env, Launch};
 
 /// Long enough to check out a large repository and fetch its LFS files.
@@ -70,6 +73,9 @@ const UNSET: [&str; 6] = [
     "GIT_NOGLOB_PATHSPECS",
 ];
 
+/// They read no object and no file of a checkout.
+const RUNS_NOTHING: [&str; 5] = ["config", "var", "version", "symbolic-ref", "check-ref-format"];
+
 /// A folder to run git in, with the environment that says which repository and index it means.
 #[derive(Clone)]
 pub struct Place {
@@ -77,13 +83,33 @@ pub struct Place {
     env: Env,
     /// Stands in for the user's `core.excludesFile`, once it exists.
     excludes: Option<PathBuf>,
+    /// Says which of the programs that the settings name are the user's. Without it, all are.
+    lookout: Option<Arc<Lookout>>,
 }
 
 impl Place {
     pub fn new(dir: &Path, env: &Env) -> Self {
         let env = env.clone().without(UNSET);
         let env = VARIABLES.iter().fold(env, |env, (name, value)| env.with(name, value));
-        Self { dir: dir.to_owned(), env, excludes: None }
+        // A relative entry would find `git`, or a filter, among the agent's files.
+        let search = env.get("PATH").map(|it| split_paths(it).filter(|entry| entry.is_absolute()));
+        let search = search.and_then(|entries| join_paths(entries).ok());
+        let env = search.into_iter().fold(env, |env, search| env.with("PATH", search));
+        Self { dir: dir.to_owned(), env, excludes: None, lookout: None }
+    }
+
+    pub fn vetted(self, lookout: Option<Arc<Lookout>>) -> Self {
+        Self { lookout, ..self }
+    }
+
+    /// For the calls that vetting itself makes.
+    pub fn unvetted(&self) -> Self {
+        self.clone().vetted(None)
+    }
+
+    /// A variable that holds a path.
+    pub fn variable(&self, name: &str) -> Option<PathBuf> {
+        self.env.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 
     pub fn excluding(self, rules: PathBuf) -> Self {
@@ -102,6 +128,7 @@ impl Place {
             env: env.with("GIT_DIR", dir.join(".git")).with("GIT_WORK_TREE", &dir),
             dir,
             excludes: None,
+            lookout: self.lookout.clone(),
         }
     }
 
@@ -117,8 +144,9 @@ impl Place {
                     OsString::from_iter(["core.excludesFile=".as_ref(), rules.as_os_str()]),
                 ]
             }));
+        let lookout = self.lookout.clone().filter(|_| !RUNS_NOTHING.contains(&name.as_str()));
         let command_at = launch.args.len();
-        Git { name, command_at, launch: launch.args(args), input: Vec::new(), held: None }
+        Git { name, command_at, launch: launch.args(args), input: Vec::new(), held: None, lookout }
     }
 
     /// The id that `name` stands for, if there is one.
@@ -136,6 +164,7 @@ pub struct Git {
     command_at: usize,
     input: Vec<u8>,
     held: Option<std::fs::File>,
+    lookout: Option<Arc<Lookout>>,
 }
 
 pub struct Output {
@@ -221,6 +250,16 @@ impl Git {
         Ok(yes.then(|| line(&stdout)))
     }
 
+    /// The variables that keep it from running a program which an agent has put in the settings.
+    fn overrides(&self) -> Result<Env> {
+        let (Some(lookout), Launch { cwd, env, args, .. }) = (&self.lookout, &self.launch) else {
+            return Ok(Env::default());
+        };
+        let submodules = ["status", "submodule"].contains(&self.name.as_str())
+            && !args.iter().any(|arg| arg == "--ignore-submodules=dirty");
+        lookout.overrides(&Place::new(cwd.as_ref(), env), env, submodules)
+    }
+
     fn whole(self) -> Result<Output> {
         let name = self.name.clone();
         self.at_most(MAX_OUTPUT)?.with_context(|| format!("git {name} printed too much"))
@@ -228,9 +267,22 @@ impl Git {
 
     /// Runs the command, and gives `None` if it prints more than `limit` bytes.
     pub fn at_most(self, limit: u64) -> Result<Option<Output>> {
+        Ok(Some(self.cut_after(limit)?).filter(|output| output.stdout.len() as u64 <= limit))
+    }
+
+    /// About `limit` bytes of what the command prints, and whether that is all.
+    pub fn start_of(self, limit: u64) -> Result<(Vec<u8>, bool)> {
+        let output = self.cut_after(limit)?;
+        let is_cut = output.stdout.len() as u64 > limit;
+        Ok(if is_cut { (output.stdout, false) } else { (output.success()?, true) })
+    }
+
+    /// Ends the command once it has printed one byte more than `limit`.
+    fn cut_after(self, limit: u64) -> Result<Output> {
         // Files rather than pipes: neither can fill up, or be held open by a daemon such as ssh's.
         let mut stderr = tempfile::tempfile()?;
         let mut command = self.launch.brief_command();
+        command.envs(self.overrides()?.iter());
         command.stdout(Stdio::piped()).stderr(stderr.try_clone()?);
         if let Some(file) = self.held {
             command.stdin(file);
@@ -256,16 +308,14 @@ impl Git {
         });
         let status = child.wait()?;
         ensure!(in_time, "git {} took more than {} s", self.name, TIME_LIMIT.as_secs());
-        if read? as u64 > limit {
-            return Ok(None);
-        }
+        read?;
 
         let mut said = Vec::new();
         let start = stderr.metadata()?.len().saturating_sub(MAX_COMPLAINT);
         stderr.seek(std::io::SeekFrom::Start(start))?;
         stderr.take(MAX_COMPLAINT).read_to_end(&mut said)?;
         let complaint = format!("git {} failed ({status}): {}", self.name, line(&said));
-        Ok(Some(Output { status, complaint, stdout }))
+        Ok(Output { status, complaint, stdout })
     }
 }
 

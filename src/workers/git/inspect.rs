@@ -1,6 +1,7 @@
 //! Reads a snapshot for those who judge it: its changed files, its links and its paths.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::Result;
 use bstr::ByteSlice;
@@ -12,8 +13,8 @@ use super::objects::{Entry, GITLINK};
 use crate::model::{Claim, CommitId, Snapshot};
 
 const SYMLINK: u32 = 0o120_000;
-/// A snapshot holds no larger file, unless the base had it.
-const MAX_CONTENT: usize = 50 << 20;
+/// Above the size at which a guard objects by default. Reading takes several times as much memory.
+const MAX_CONTENT: usize = 8 << 20;
 
 pub struct ChangedFile {
     pub path: PathBuf,
@@ -46,6 +47,9 @@ impl Repo {
             Ok(Content { size: objects.size(entry.id)?, bytes, is_link })
         };
         for changed in between(&self.store(), snapshot.fork.as_str(), snapshot.tree.as_str())? {
+            // And one for all routes together.
+            static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+            let _turn = ONE_AT_A_TIME.lock();
             visit(ChangedFile {
                 old: changed.old.map(content).transpose()?,
                 new: changed.new.map(content).transpose()?,

@@ -1,5 +1,6 @@
 //! Prepares a landing: checks that it can work, squashes the change, and describes the commit.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -127,22 +128,17 @@ impl Repo {
     /// belongs in a terminal.
     pub fn commit_launch(&self, path: &Path, message_file: &Path) -> Result<Launch> {
         // A gate may have removed the `.git` file, and git would then look in the folders above.
-        self.whole_checkout(path)?.relink()?;
-        let mut launch = Launch::new("/bin/sh", path, self.env().clone())
-            .args(["-c", ON_THIS_TERMINAL, "sh", "git"])
-            .args(NO_MAINTENANCE);
-        // A relative hooks folder means the user's: ours may lack it, or hold the agent's edits.
-        let user = self.user_side();
-        let values =
-            user.git(["config", "-z", "--type=path", "--get-all", "core.hooksPath"]).paths()?;
-        // The last value is the one with which we turn hooks off.
-        if let [.., hooks, _] = &values[..]
-            && user.dir == self.checkout()
-        {
-            let mut setting = std::ffi::OsString::from("core.hooksPath=");
-            setting.push(user.dir.join(hooks));
-            launch = launch.args(["-c".into(), setting]);
-        }
+        let checkout = self.whole_checkout(path)?;
+        checkout.relink()?;
+        let spare = message_file.with_extension("hooks");
+        let (variables, hooks) = self.users_own(&checkout.place, &spare)?;
+        let assigned = |name: &OsStr, value: &OsStr| [name, value].join(OsStr::new("="));
+        let launch = Launch::new("/bin/sh", path, self.env().clone())
+            .args(["-c", ON_THIS_TERMINAL, "sh", "env"])
+            .args(variables.iter().map(|(name, value)| assigned(name, value)))
+            .args([self.env().find("git", "/".as_ref()).context("git is not on PATH")?])
+            .args(NO_MAINTENANCE)
+            .args(["-c".into(), assigned("core.hooksPath".as_ref(), hooks.as_ref())]);
         Ok(launch.args(["commit", "--cleanup=whitespace", "--file"]).args([message_file]))
     }
 }

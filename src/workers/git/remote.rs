@@ -1,5 +1,6 @@
 //! The repository's remotes: where they are, what they hold, and the one push that we ever make.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -84,16 +85,18 @@ impl Repo {
 
     /// Pushes one commit to one branch, never by force. The user's hooks run, as LFS needs.
     pub async fn push(&self, remote: &str, commit: &CommitId, branch: &str) -> Result<()> {
-        let env = self.env().clone().with("GIT_TERMINAL_PROMPT", "0");
+        let spare = tempfile::tempdir()?;
+        let (variables, hooks) = self.users_own(&self.user_side(), &spare.path().join("hooks"))?;
+        let env =
+            variables.iter().fold(self.env().clone(), |env, (name, value)| env.with(name, value));
+        let env = env.with("GIT_TERMINAL_PROMPT", "0");
+        let hooks =
+            ["-c".into(), OsString::from_iter(["core.hooksPath=".as_ref(), hooks.as_os_str()])];
         let refspec = format!("{commit}:{}", branch_ref(branch));
-        let launch = Launch::new("git", &self.user_side().dir, env).args(NO_MAINTENANCE).args([
-            "push",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            "--",
-            remote,
-            &refspec,
-        ]);
+        let launch = Launch::new("git", &self.user_side().dir, env)
+            .args(NO_MAINTENANCE)
+            .args(hooks)
+            .args(["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec]);
         let ran = errand(&launch, PUSH_LIMIT).await?;
         if ran.code != Some(0) {
             let said = format!("{}{}", String::from_utf8_lossy(&ran.out), ran.err);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::Lookout;
 use super::changes::status;
 use super::command::Place;
 use super::refs::branch_ref;
@@ -22,6 +23,7 @@ struct Inner {
     checkout: PathBuf,
     common_dir: PathBuf,
     env: Env,
+    lookout: Option<Arc<Lookout>>,
 }
 
 /// What a task starts from.
@@ -60,7 +62,26 @@ impl Repo {
     }
 
     pub fn at(checkout: &Path, common_dir: &Path, env: Env) -> Self {
-        Self(Arc::new(Inner { checkout: checkout.into(), common_dir: common_dir.into(), env }))
+        Self::under(None, checkout, common_dir, env)
+    }
+
+    /// With a lookout, git runs only those hooks, filters and drivers that are the user's.
+    pub fn under(
+        lookout: Option<Arc<Lookout>>,
+        checkout: &Path,
+        common_dir: &Path,
+        env: Env,
+    ) -> Self {
+        Self(Arc::new(Inner {
+            checkout: checkout.into(),
+            common_dir: common_dir.into(),
+            env,
+            lookout,
+        }))
+    }
+
+    pub(super) fn lookout(&self) -> Option<&Arc<Lookout>> {
+        self.0.lookout.as_ref()
     }
 
     /// The top of the user's checkout.
@@ -126,7 +147,7 @@ impl Repo {
     }
 
     pub(super) fn place(&self, dir: &Path) -> Place {
-        Place::new(dir, self.env())
+        Place::new(dir, self.env()).vetted(self.0.lookout.clone())
     }
 
     /// Where git works on refs and objects, whichever checkouts exist.

@@ -1,5 +1,6 @@
 //! Hides the values of a task's environment, and token-shaped strings, in text that is kept or shared.
 
+use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -20,15 +21,19 @@ const MAX_WORD_BYTES: usize = 12;
 /// What may stand between a name and its value: `A=b`, `A="b"`, `"A": "b"`, `A => 'b'`.
 const JOINERS: &[u8] = b"=:>\"'\\ ";
 const MAX_JOINER_BYTES: usize = 8;
+/// A larger file is data, and no list of keys.
+const MAX_FILE_BYTES: u64 = 64 << 10;
 
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i-u)secret|token|pass|key|auth(?:[^o]|$)|credential|cookie")
         .expect("the pattern is valid")
 });
-/// They describe the desk, and their values are part of ordinary paths and messages.
+/// They describe the desk or the project, and their values are part of ordinary paths and messages.
 static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        "^(USER|LOGNAME|HOSTNAME|LANG|LANGUAGE|LC_.*|TZ|TERM|TERM_PROGRAM.*|EDITOR|VISUAL|PAGER)$",
+        "^(USER|LOGNAME|HOSTNAME|LANG|LANGUAGE|LC_[A-Z]*|TZ|TERM|TERM_PROGRAM.*|EDITOR|VISUAL|PAGER\
+         |CONDA_DEFAULT_ENV|VIRTUAL_ENV_PROMPT|COMPOSE_PROJECT_NAME|npm_package_(name|version)\
+         |GITHUB_(SHA|REF|REF_NAME|REPOSITORY)|CI_COMMIT_(SHA|BRANCH))$",
     )
     .expect("the pattern is valid")
 });
@@ -100,6 +105,7 @@ impl Mask {
     pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, Option<&[u8]>)> {
         let hits = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(text));
         let values = hits.filter_map(|hit| match &self.clues[hit.pattern().as_usize()] {
+            Clue::Value { .. } if is_part_of_a_name(text, hit.range()) => None,
             Clue::Value { name, .. } => Some((hit.range(), Some(&name[..]))),
             Clue::Name { name, value } => {
                 Some((value_after(text, hit.range(), value)?, Some(&name[..])))
@@ -118,9 +124,36 @@ impl Mask {
     }
 }
 
+/// The variables that a file such as `.env` sets. Any other file sets none.
+pub fn variables_in(file: &Path) -> Env {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m-u)^\s*(?:export )?(\w+) *= *(?:"([^"]*)"|'([^']*)'|(\S+))"#)
+            .expect("the pattern is valid")
+    });
+    let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
+    let text = is_small.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+    SETTING.captures_iter(&text).fold(Env::default(), |env, setting| {
+        let (_, [name, value]) = setting.extract();
+        env.with(OsStr::from_bytes(name), OsStr::from_bytes(value))
+    })
+}
+
+fn is_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+/// As a password `postgres` is of `test_postgres_connects`.
+fn is_part_of_a_name(text: &[u8], at: Range<usize>) -> bool {
+    at.len() <= MAX_WORD_BYTES
+        && text[at.clone()].iter().all(u8::is_ascii_lowercase)
+        && [text[..at.start].last(), text.get(at.end)]
+            .into_iter()
+            .flatten()
+            .any(|next| *next == b'_')
+}
+
 /// Where `value` stands, if it is assigned to the name at `name`.
 fn value_after(text: &[u8], name: Range<usize>, value: &[u8]) -> Option<Range<usize>> {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     if text[..name.start].last().is_some_and(is_word) {
         return None;
     }
@@ -199,7 +232,7 @@ mod tests {
 
     #[test]
     fn ordinary_output_is_left_alone() {
-        let text = "42 tests in development, SPIN=42, PIN=421, EMPTY=\n/tmp/somebody/a.rs:1 \
+        let text = "42 tests in development, test_tulips, SPIN=42, PIN=421, EMPTY=\n/tmp/somebody/a.rs:1 \
                     http://localhost:3000/@vite at 3f786850e387550fdab836ed7e6dc881de23001b";
         assert_eq!(mask().hide(text), text);
     }

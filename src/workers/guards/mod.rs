@@ -1,5 +1,6 @@
 //! Looks through a snapshot's change for what no route should land unseen.
 
+mod hiding;
 mod mask;
 mod secrets;
 
@@ -10,7 +11,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-pub use self::mask::Mask;
+pub use self::mask::{Mask, variables_in};
 pub use self::secrets::Secrets;
 use super::git::{ChangedFile, Content, Repo};
 use crate::model::{Breach, Guard, GuardRules, Snapshot};

@@ -76,7 +76,10 @@ async fn collect(mut pipe: pipe::Receiver) -> String {
         head.extend(cut_mark(cut).bytes());
     }
     head.extend(tail);
-    String::from_utf8_lossy(&head).into_owned()
+    // Each stray byte becomes three.
+    String::from_utf8(head).unwrap_or_else(|it| {
+        excerpt(&String::from_utf8_lossy(it.as_bytes()), HEAD_BYTES + TAIL_BYTES + 100)
+    })
 }
 
 /// The start and the end of a text, in about `limit` bytes, with the cut marked.

@@ -1,6 +1,8 @@
 //! The supervisor's side of the keeper: starts children through it, and ends them.
 
 use std::any::Any;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
@@ -20,7 +22,10 @@ pub type Hold = Arc<dyn Any + Send + Sync>;
 
 /// The keeper answers at once, so calls to it block.
 #[derive(Clone)]
-pub struct Keeper(Rc<UnixStream>);
+pub struct Keeper(Rc<UnixStream>, Rc<Labels>);
+
+/// Of the children that it holds, by the pid of the warden.
+type Labels = RefCell<BTreeMap<i32, String>>;
 
 /// A process and all its descendants. Dropping it ends them.
 pub struct Child {
@@ -49,7 +54,7 @@ struct Warden {
 impl Keeper {
     /// The keeper that started this process, which is on its standard input.
     pub fn inherited() -> Result<Self> {
-        Ok(Self(Rc::new(std::io::stdin().as_fd().try_clone_to_owned()?.into())))
+        Ok(Self(Rc::new(std::io::stdin().as_fd().try_clone_to_owned()?.into()), Rc::default()))
     }
 
     fn ask(&self, ask: &Ask) -> Result<(Answer, Vec<OwnedFd>)> {
@@ -66,6 +71,7 @@ impl Keeper {
         let socket = UnixStream::from(fds.next().context("too many files are open")?);
         socket.set_nonblocking(true)?;
         let socket = tokio::net::UnixStream::from_std(socket)?;
+        self.1.borrow_mut().insert(pid, label.clone());
         let warden = Some(Warden { pid, socket, keeper: self.clone(), hold });
         Ok(Some((label, Child { outputs: fds.collect(), warden })))
     }
@@ -73,6 +79,11 @@ impl Keeper {
     pub fn spawn(&self, label: &str, launch: Launch, wiring: Wiring, hold: Hold) -> Result<Child> {
         let child = self.child(&Ask::Spawn { label: label.into(), launch, wiring }, hold)?;
         Ok(child.context("the keeper started nothing")?.1)
+    }
+
+    /// The label of the child whose warden has this pid.
+    pub fn label(&self, warden: i32) -> Option<String> {
+        self.1.borrow().get(&warden).cloned()
     }
 
     /// The children that an earlier supervisor left, each with its label.
@@ -154,6 +165,8 @@ impl Warden {
         // A warden that has nothing left to end is gone already, and both of these then fail.
         let _ = self.socket.write_u8(0).await;
         let _ = self.socket.read_to_end(&mut Vec::new()).await;
+        // Before the release, which lets the pid be used again.
+        self.keeper.1.borrow_mut().remove(&self.pid);
         if let Err(error) = self.keeper.ask(&Ask::Release(self.pid)) {
             tracing::warn!("{error:#}");
         }

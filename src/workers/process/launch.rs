@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::workers::sandbox::Sandbox;
+
 /// Variables that tie git to one repository. Inherited from a hook or an alias, they would turn
 /// every git command in a route's worktree on the user's checkout.
 const GIT_LOCATION: [&str; 8] = [
@@ -75,11 +77,13 @@ pub struct Launch {
     pub args: Vec<OsString>,
     pub cwd: OsString,
     pub env: Env,
+    /// Enforced for a child that the keeper starts.
+    pub sandbox: Option<Sandbox>,
 }
 
 impl Launch {
     pub fn new(program: impl Into<OsString>, cwd: &Path, env: Env) -> Self {
-        Self { program: program.into(), args: Vec::new(), cwd: cwd.into(), env }
+        Self { program: program.into(), args: Vec::new(), cwd: cwd.into(), env, sandbox: None }
     }
 
     /// A command line from the settings.

@@ -6,6 +6,7 @@ mod child;
 mod environment;
 mod errand;
 mod launch;
+pub mod lineage;
 pub mod platform;
 pub mod socket;
 

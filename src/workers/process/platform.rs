@@ -16,6 +16,16 @@ pub fn adopt_orphans() -> std::io::Result<()> {
     Ok(())
 }
 
+/// Has each large block go back to the system when it is freed. Left to itself, glibc learns from
+/// the first to keep the next, in each thread that has read a log.
+pub fn return_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets a number of the allocator's.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+    }
+}
+
 /// Where this program was started from. An upgrade may have put another there since.
 pub fn own_path() -> PathBuf {
     let path = std::env::current_exe().unwrap_or_default();

@@ -111,8 +111,11 @@ fn stage(run: &Run, route: &Route) -> Option<Value> {
 }
 
 fn measures(run: &Run, measures: &Measures) -> Value {
-    let gates = run.plan.gates.iter().zip(&measures.gates).map(|(gate, outcome)| {
-        json!({"name": gate.name, "run": gate.run, "required": gate.required, "outcome": command(outcome)})
+    let gates = run.plan.gates.iter().zip(&measures.gates).enumerate();
+    let gates = gates.map(|(index, (gate, outcome))| {
+        // Nobody is to mend, or to be rejected for, what the sandbox has stopped.
+        let required = gate.required && run.gate_sandbox_error(index, outcome).is_none();
+        json!({"name": gate.name, "run": gate.run, "required": required, "outcome": command(outcome)})
     });
     let shots = measures.shots.iter().map(|shot| {
         let findings = shot.findings.iter().map(|finding| {

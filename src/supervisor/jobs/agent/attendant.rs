@@ -161,7 +161,8 @@ impl<'a> Attendant<'a> {
         let event = route.is_in_turn().then(|| self.conclude(route, alarm)).flatten();
         match (event, &route.phase) {
             (None, _) | (Some(AgentEvent::Works), Phase::Working) => {}
-            (Some(AgentEvent::Asks(new)), Phase::Asking(old)) if new == *old => {}
+            (Some(AgentEvent::Asks(new)), Phase::Asking(old))
+                if self.context.mask().hide(&new) == *old => {}
             (Some(event), _) => tell(self.context, event),
         }
         Ok(())
@@ -254,7 +255,8 @@ impl<'a> Attendant<'a> {
                 let drawn =
                     self.cli.as_ref().and_then(|cli| screen::error(&cli.builder, &self.terminal));
                 let said = drawn.into_iter().chain(Some(said).filter(|said| !said.is_empty()));
-                let mut faults: Vec<_> = said.map(|said| Fault::from_error(&said)).collect();
+                let mut faults: Vec<_> =
+                    said.map(|said| Fault::from_error(&self.context.mask().hide(&said))).collect();
                 faults.sort_by_key(|fault| fault.kind != FaultKind::Error);
                 Some(faults.pop().unwrap_or(Fault::new(FaultKind::Error, "see its terminal")))
             }
@@ -269,7 +271,8 @@ impl<'a> Attendant<'a> {
         }
         let (route, lines) = (self.route()?, screen::last_lines(&self.terminal));
         let exit = exit.unwrap_or(Exit::Code(127));
-        let said = |count: usize| lines[lines.len().saturating_sub(count)..].join("\n");
+        let mask = self.context.mask();
+        let said = |count: usize| mask.hide(&lines[lines.len().saturating_sub(count)..].join("\n"));
         let crash = || {
             let detail = format!("it ended with {exit}: {}", said(LAST_WORDS));
             AgentEvent::Fault(Fault::new(FaultKind::Error, &detail))

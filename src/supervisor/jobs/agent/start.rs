@@ -17,6 +17,7 @@ use crate::workers::pty::Terminal;
 pub const BANNER: &str = "round";
 
 pub async fn start(context: &Context, id: RouteId, terminal: &Terminal) -> Result<Child> {
+    context.look_before_work().await;
     let task = context.task()?;
     let (run, route) = task.route(id)?;
     let agent = run.plan.agent(route).clone();
@@ -45,6 +46,7 @@ pub async fn start(context: &Context, id: RouteId, terminal: &Terminal) -> Resul
         )
     });
     let (launch, given) = launch.await?;
+    let launch = context.confine_agent(run.plan.agent(route), launch).await?;
     tell(context, AgentEvent::Delivery(if given { Delivery::Given } else { Delivery::Due }));
     terminal.banner(&format!("{BANNER} {}", route.round));
     context.spawn_in(terminal, launch)

@@ -35,9 +35,13 @@ const READERS: [fn(&[&str]) -> TestReport; 9] = [
     go::go,
 ];
 
+/// Of a longer output the last are read, since they hold the runner's totals.
+const MAX_LINES: usize = 250_000;
+
 /// The tests in a gate's output, which may be that of several runners.
 pub fn read_output(output: &str) -> TestReport {
-    let text = plain(output);
+    let start = output.rmatch_indices('\n').nth(MAX_LINES).map_or(0, |(at, _)| at);
+    let text = plain(&output[start..]);
     // pnpm and turbo run packages side by side, and put the package before each line.
     let prefix = pattern!(r"^[\w@./-]+(?: [\w:-]*test[\w:-]*|:test[\w:-]*):(?: |$)");
     let mut streams: BTreeMap<&str, Vec<&str>> = BTreeMap::new();

@@ -20,7 +20,7 @@ use crate::model::{CommitId, Doubt, Fates, MAX_NAME_CHARS, Run, TestChange, one_
 use crate::workers::git::{Edit, Files, Repo, is_manifest};
 
 /// Changed files that may declare tests are held in memory together.
-const MAX_SOURCE_BYTES: usize = 256 << 20;
+const MAX_SOURCE_BYTES: usize = 32 << 20;
 /// Beyond these, as when a route commits its `node_modules`, changes are named but not quoted.
 const MAX_QUOTED: usize = 1000;
 /// A new folder with one of these is a new package, whose tests and settings are its own affair.

@@ -1,0 +1,62 @@
+//! What is hidden from all that is kept of each task.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::hub::Hub;
+use super::log;
+use crate::model::TaskId;
+use crate::workers::guards::{Mask, variables_in};
+use crate::workers::process::{Env, Environment};
+
+/// A mask takes a millisecond to make, so only those of the tasks at work are kept.
+const MAX_KEPT: usize = 16;
+
+#[derive(Default)]
+pub struct Masks(RefCell<BTreeMap<TaskId, Made>>);
+
+struct Made {
+    environment: Arc<Environment>,
+    seeds: usize,
+    mask: Arc<Mask>,
+}
+
+impl Hub {
+    pub fn mask(&self, task: TaskId) -> Arc<Mask> {
+        let (environment, seeds) = (self.environment(task), self.seeds(task).len());
+        if let Some(made) = self.masks.0.borrow().get(&task)
+            && Arc::ptr_eq(&made.environment, &environment)
+            && made.seeds == seeds
+        {
+            return Arc::clone(&made.mask);
+        }
+        let mask = Arc::new(Mask::default().with(&self.variables(task)));
+        let mut masks = self.masks.0.borrow_mut();
+        if masks.len() >= MAX_KEPT {
+            masks.pop_first();
+        }
+        masks.insert(task, Made { environment, seeds, mask: Arc::clone(&mask) });
+        log::hide(masks.values().map(|made| Arc::clone(&made.mask)).collect());
+        mask
+    }
+
+    /// Every value that the task's children are handed: by variable, or in a file such as `.env`.
+    pub fn variables(&self, task: TaskId) -> Vec<Env> {
+        let environment = self.environment(task);
+        let given = environment.agents.values().chain([&environment.common]).cloned();
+        given.chain(self.seeds(task).iter().map(|seed| variables_in(seed))).collect()
+    }
+
+    fn seeds(&self, task: TaskId) -> Vec<PathBuf> {
+        let Ok(task) = self.task(task) else { return Vec::new() };
+        let Some(run) = task.run() else { return Vec::new() };
+        let seeded = run.routes.iter().map(|route| &route.seeded).max_by_key(|seeds| seeds.len());
+        seeded
+            .into_iter()
+            .flatten()
+            .map(|it| Path::new(&run.plan.origin.checkout).join(it))
+            .collect()
+    }
+}

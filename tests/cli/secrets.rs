@@ -1,0 +1,142 @@
+//! No value of the environment is kept or shared, and other people's text stays text.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::support::{Scratch, read, until};
+use crate::{GATE, scratch};
+
+const VALUES: [(&str, &str); 3] = [
+    ("DEPLOY", "made-up-deploy-value"),
+    ("DB_PASSWORD", "tulip7"),
+    ("ONLY_FOR_AGENT", "made-up-agent-value"),
+];
+const SEEDED: &str = "made-up-seeded-value";
+
+fn holders(folder: &Path, needle: &str) -> Vec<String> {
+    let files = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    let holds = |path: &Path| path.is_file() && std::fs::read(path).unwrap().contains_str(needle);
+    files.filter(|it| holds(it.path())).map(|it| it.path().display().to_string()).collect()
+}
+
+#[test]
+fn no_value_or_token_is_kept_though_every_child_prints_them() {
+    let token = ["ghp_", "a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6g7H8"].concat();
+    let tell = r#"echo "said $DEPLOY $DB_PASSWORD $MINE $(cat .env $SCRATCH/token | xargs)""#;
+    let settings = format!(
+        r#"
+        [worktree]
+        copy = [".env"]
+        setup = '''env; {tell}'''
+        [[gates]]
+        name = "test"
+        run = '''env; {tell}; echo "test case_$DEPLOY ... ok"; echo "test result: ok. 1 passed;"; ! test -e bad'''
+        [[critics]]
+        agent = "own"
+        [alerts]
+        command = '''{tell}; false'''
+        [loop]
+        rounds = 1
+        escalate = []
+        [agents.own]
+        extends = "critic"
+        env = {{ MINE = "${{ONLY_FOR_AGENT}}" }}"#
+    );
+    let critic = format!(
+        "env >&2; echo DECISION: approve; echo WHY: $({tell}); echo EVIDENCE: none; echo MISSING: nothing"
+    );
+    let agents = [
+        ("leaky", format!("{tell} | tee leak.txt; echo > file-$DEPLOY")),
+        ("red", "touch bad".into()),
+        ("asking", format!("{tell} > .photofinish-question")),
+        ("crashing", format!("{tell}; echo Not logged in; exit 1")),
+        ("critic", critic),
+    ];
+    let mut s = scratch(
+        &settings,
+        &Vec::from_iter(agents.iter().map(|(name, script)| (*name, script.as_str()))),
+    );
+    s.env.extend(VALUES.map(|(name, value)| (name.into(), value.into())));
+    std::fs::write(s.path("token"), &token).unwrap();
+    s.write(".gitignore", ".env\n");
+    s.commit("Ignore secrets");
+    s.write(".env", &format!("SERVICE={SEEDED}\n"));
+
+    s.start("leaky,red,asking,crashing", &[]);
+    s.until_state("1c", "asking");
+    s.ok(&["kill", "1c"]);
+    s.wait("1");
+    until("the alert has failed", || s.entries("1").into_iter().find(|it| it["kind"] == "trouble"));
+    let (route, report) = (s.route("1a"), s.ok(&["report", "1"]));
+    let log = read(route["gates"][0]["log"].as_str().unwrap().as_ref());
+    assert!(
+        log.contains("\nDEPLOY=[hidden $DEPLOY]\n") && log.contains("\nHOME=[hidden $HOME]\n"),
+        "{log}"
+    );
+    assert_eq!(route["gates"][0]["tests"]["passed"], 1);
+    assert!(
+        route["critics"][0]["why"]
+            .as_str()
+            .unwrap()
+            .starts_with("said [hidden $DEPLOY] [hidden $DB_PASSWORD]")
+    );
+    assert!(read(report.as_ref()).contains("said [hidden $DEPLOY]"));
+    s.ok(&["stop"]);
+
+    // An agent's terminal and files are as it made them.
+    let is_its_own = |file: &String| {
+        ["/terminals/", "/worktrees/", "/proving/"].iter().any(|it| file.contains(it))
+    };
+    for secret in VALUES.iter().map(|(_, value)| *value).chain([SEEDED, &token]) {
+        let (own, kept): (Vec<_>, Vec<_>) =
+            holders(&s.state_folder(), secret).into_iter().partition(is_its_own);
+        assert!(kept.is_empty() && !own.is_empty(), "{secret}: {kept:#?}");
+    }
+}
+
+/// It would run in a shell, retitle and clear a terminal, turn a line around, and be markup.
+const HOSTILE: &str =
+    "$(touch $SCRATCH/ran)`touch ran`;'\"\x1b]0;x\x07\x1b[2J\u{9b}2J\u{202e}<img src=x>{{ 6*7 }}";
+
+#[test]
+fn specs_names_and_agents_words_stay_text() {
+    let agent = r#"echo 42 > answer.txt; for name in "$(tr -d / < $SCRATCH/text)" --output=ran ':(top)*'; do cat $SCRATCH/text > "./$name"; done"#;
+    let critic = r#"echo DECISION: approve; for field in WHY EVIDENCE MISSING; do printf '%s: ' $field; cat $SCRATCH/text; echo; done"#;
+    let settings = format!(
+        "{GATE}[[gates]]\nname = 'loud'\nrun = 'cat $SCRATCH/text; false'\nrequired = false\n\
+         [[critics]]\nagent = 'critic'\n[alerts]\ncommand = 'echo \"$PHOTOFINISH_TITLE\" > $SCRATCH/title'"
+    );
+    let s: Scratch = scratch(&settings, &[("agent", agent), ("critic", critic)]);
+    std::fs::write(s.path("text"), HOSTILE).unwrap();
+    let branch = "$(touch${IFS}ran)`id`;'\"<img>\u{202e}";
+    s.git(&["switch", "--quiet", "--create", branch]);
+
+    let spec = format!("--help {HOSTILE}");
+    let mut printed = vec![s.ok(&["run", "--agents", "agent", "--", &spec])];
+    let page = read(s.ok(&["report", "1"]).as_ref());
+    assert!(page.contains("&lt;img src=x&gt;{{ 6*7 }}") && !page.contains("<img src=x"));
+    printed.extend([
+        s.ok(&["status"]),
+        s.ok(&["status", "--json"]),
+        s.run(&["pick", "1a", "--branch", HOSTILE]).err,
+    ]);
+    printed.extend([
+        s.ok(&["pick", "1a"]),
+        s.ok(&["status", "1"]),
+        s.git(&["log", "-1", "--format=%B"]),
+        page,
+    ]);
+    for text in printed {
+        let acts = |c: char| c.is_control() && !"\n\t".contains(c) || c == '\u{202e}';
+        assert!(!text.is_empty() && !text.contains(acts), "{text:?}");
+    }
+    assert!(s.until_file("title").starts_with("--help $(touch $SCRATCH/ran)"));
+    assert_eq!(s.task("1")["target"], branch);
+    assert_eq!(
+        [s.read(&HOSTILE.replace('/', "")), s.read("--output=ran"), s.read(":(top)*")],
+        [HOSTILE; 3]
+    );
+    let all = ignore::WalkBuilder::new(s.path("")).standard_filters(false).build().flatten();
+    assert_eq!(all.filter(|entry| entry.file_name() == "ran").count(), 0);
+}
