@@ -9,7 +9,8 @@ use crate::wire::TOKENS_IN;
 
 crate::for_each_cli!(
     a_critic_reports_and_can_neither_write_nor_be_steered,
-    a_critics_faults_are_named
+    a_critics_faults_are_named,
+    a_writer_drafts_a_spec_and_cannot_write
 );
 
 const REVIEW: &str = "DECISION:";
@@ -91,6 +92,22 @@ fn a_critics_faults_are_named(rig: Rig) {
     rig.model.on(REVIEW, [Fail(429)]);
     rig.ok(&["check", "1a"]);
     assert!(reason().contains("rate limit"), "{}", reason());
+}
+
+fn a_writer_drafts_a_spec_and_cannot_write(rig: Rig) {
+    let settings = format!("[roles]\nwriter = '{}'\n", rig.cli.name());
+    write(&rig.path("home/.config/photofinish/config.toml"), &settings);
+    let draft = json!({
+        "kind": "fix", "risks": "cost: it counts twice", "ready": "yes", "lacks": "",
+        "behaviour": "It says 42.", "surfaces": "", "breakpoints": "", "keyboard": "",
+        "budgets": "", "proof": "The gate.", "out_of_scope": "",
+    });
+    rig.model.on("READY:", [Write("written.txt"), Report(draft)]);
+    rig.ok(&["add", TASK, "--no-triage"]);
+    let said = rig.ok(&["triage", "1"]);
+    assert!(said.contains("cost risk: it counts twice") && said.contains("It says 42."), "{said}");
+    let checkout = rig.state_folder().join("proving/writer-0");
+    assert!(checkout.join("answer.txt").exists() && !checkout.join("written.txt").exists());
 }
 
 #[test]
