@@ -329,6 +329,7 @@ impl Hub {
         self.tasks.borrow_mut().remove(&id);
         self.own_environments.borrow_mut().remove(&id);
         self.views.forget(id);
+        self.masks.forget(id);
     }
 
     /// Lets go of the finished tasks that no job and no client holds, with their terminals.

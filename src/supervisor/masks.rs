@@ -1,7 +1,7 @@
 //! What is hidden from all that is kept of each task.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,7 +15,21 @@ use crate::workers::process::{Env, Environment};
 const MAX_KEPT: usize = 16;
 
 #[derive(Default)]
-pub struct Masks(RefCell<BTreeMap<TaskId, Made>>);
+pub struct Masks {
+    made: RefCell<BTreeMap<TaskId, Made>>,
+    /// Those of the base's checkout, which may be seeded before any route is.
+    early_seeds: RefCell<BTreeMap<TaskId, Vec<PathBuf>>>,
+}
+
+impl Masks {
+    pub fn expect_seeds(&self, task: TaskId, seeds: Vec<PathBuf>) {
+        self.early_seeds.borrow_mut().insert(task, seeds);
+    }
+
+    pub fn forget(&self, task: TaskId) {
+        self.early_seeds.borrow_mut().remove(&task);
+    }
+}
 
 struct Made {
     environment: Arc<Environment>,
@@ -26,14 +40,14 @@ struct Made {
 impl Hub {
     pub fn mask(&self, task: TaskId) -> Arc<Mask> {
         let (environment, seeds) = (self.environment(task), self.seeds(task).len());
-        if let Some(made) = self.masks.0.borrow().get(&task)
+        if let Some(made) = self.masks.made.borrow().get(&task)
             && Arc::ptr_eq(&made.environment, &environment)
             && made.seeds == seeds
         {
             return Arc::clone(&made.mask);
         }
         let mask = Arc::new(Mask::default().with(&self.variables(task)));
-        let mut masks = self.masks.0.borrow_mut();
+        let mut masks = self.masks.made.borrow_mut();
         if masks.len() >= MAX_KEPT {
             masks.pop_first();
         }
@@ -53,10 +67,8 @@ impl Hub {
         let Ok(task) = self.task(task) else { return Vec::new() };
         let Some(run) = task.run() else { return Vec::new() };
         let seeded = run.routes.iter().map(|route| &route.seeded).max_by_key(|seeds| seeds.len());
-        seeded
-            .into_iter()
-            .flatten()
-            .map(|it| Path::new(&run.plan.origin.checkout).join(it))
-            .collect()
+        let early = self.masks.early_seeds.borrow().get(&task.id).cloned().unwrap_or_default();
+        let all = BTreeSet::from_iter(seeded.into_iter().flatten().map(PathBuf::from).chain(early));
+        all.iter().map(|seed| Path::new(&run.plan.origin.checkout).join(seed)).collect()
     }
 }

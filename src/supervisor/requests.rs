@@ -105,6 +105,13 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             hub.stop()?;
             hub.until(|| hub.roster.is_idle()).await;
             let tasks = hub.loaded_tasks();
+            // From here on no agent is alive, so what changes in the git settings is the user's.
+            if let Some((id, run)) = tasks.iter().find_map(|task| Some((task.id, task.run()?))) {
+                let repo = hub.repo(id, run);
+                if let Err(error) = spawn_blocking(move || repo.look(id, &[], false)).await? {
+                    tracing::warn!("cannot look at the user's side: {error:#}");
+                }
+            }
             let killed =
                 tasks.iter().flat_map(|task| task.routes()).filter(|route| route.is_over());
             let troubles = Vec::from_iter(killed.filter_map(|route| route.trouble.as_deref()));

@@ -90,7 +90,12 @@ pub async fn gates(proving: &Proving<'_>, fork: &CommitId) -> Result<Vec<Outcome
 /// gates count together.
 async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf> {
     let (repo, copy) = (context.repo(run), run.plan.copy.clone());
-    let seeds = context.blocking(move || repo.seeds_digest(&repo.seeds(&copy)?)).await?;
+    let listed = context.blocking(move || {
+        let paths = repo.seeds(&copy)?;
+        Ok((repo.seeds_digest(&paths)?, paths))
+    });
+    let (seeds, paths) = listed.await?;
+    context.hub.masks.expect_seeds(context.job.task(), paths);
     let gates: Vec<_> = run.plan.gates.iter().map(|gate| (&gate.run, &gate.junit)).collect();
     let env = context.common_env().without(OUTER_TERMINAL).without(SHELLS_OWN);
     let variables = Vec::from_iter(env.iter());
@@ -108,7 +113,10 @@ fn read(context: &Context, file: &Path) -> Option<Kept> {
     let mut files =
         outcomes().map(|it| &it.log).chain(lists).chain(shots.iter().map(|it| &it.file));
     // These speak of the machine more than of the commit, so the next task asks again.
-    let is_settled = |it: &Outcome| matches!(it.exit, Exit::Code(_)) && !it.could_not_run();
+    let is_settled = |it: &Outcome| {
+        let has_explained = it.tests.is_some() && it.denials.is_empty();
+        it.passed() || matches!(it.exit, Exit::Code(_)) && !it.could_not_run() && has_explained
+    };
     let lasts = failed_setup.is_none() && gates.iter().all(is_settled);
     let is_good = (lasts || kept.task == context.job.task()) && files.all(|file| file.exists());
     is_good.then_some(kept)

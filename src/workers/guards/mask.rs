@@ -24,6 +24,20 @@ const MAX_JOINER_BYTES: usize = 8;
 /// A larger file is data, and no list of keys.
 const MAX_FILE_BYTES: u64 = 64 << 10;
 
+/// Passwords of development setups, which are also words of every project's code and tests.
+const STOCK_WORDS: [&str; 10] = [
+    "password",
+    "postgres",
+    "secret",
+    "example",
+    "changeme",
+    "testing",
+    "development",
+    "mongodb",
+    "mariadb",
+    "localhost",
+];
+
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i-u)secret|token|pass|key|auth(?:[^o]|$)|credential|cookie")
         .expect("the pattern is valid")
@@ -179,7 +193,12 @@ fn telling_parts(name: &[u8], value: &[u8]) -> Vec<Vec<u8>> {
     let is_secret = SECRET_NAME.is_match(name);
     let is_telling = |part: &&[u8]| {
         let is_word = part.len() <= MAX_WORD_BYTES && part.iter().all(u8::is_ascii_lowercase);
-        if is_secret { part.len() >= MIN_SECRET_BYTES } else { part.len() >= MIN_BYTES && !is_word }
+        let is_stock = STOCK_WORDS.iter().any(|word| word.as_bytes() == *part);
+        if is_secret {
+            part.len() >= MIN_SECRET_BYTES && !is_stock
+        } else {
+            part.len() >= MIN_BYTES && !is_word
+        }
     };
     let json = serde_json::Value::from(&*text).to_string();
     let escaped = Some(&json.as_bytes()[1..json.len() - 1]).filter(|_| is_telling(&value));
@@ -201,6 +220,7 @@ mod tests {
             ("CERTIFICATE", "first-made-up-line\nsecond-made-up-line"),
             ("NODE_ENV", "development"),
             ("PIN", "42"),
+            ("POSTGRES_PASSWORD", "postgres"),
             ("HOME", "/tmp/somebody"),
             ("EMPTY", ""),
         ];
@@ -232,7 +252,7 @@ mod tests {
 
     #[test]
     fn ordinary_output_is_left_alone() {
-        let text = "42 tests in development, test_tulips, SPIN=42, PIN=421, EMPTY=\n/tmp/somebody/a.rs:1 \
+        let text = "42 tests in development, on postgres, test_tulips, SPIN=42, PIN=421, EMPTY=\n/tmp/somebody/a.rs:1 \
                     http://localhost:3000/@vite at 3f786850e387550fdab836ed7e6dc881de23001b";
         assert_eq!(mask().hide(text), text);
     }

@@ -72,7 +72,10 @@ impl Sandbox {
         if paths.is_empty() && PATHLESS.is_match(line) {
             paths = lines.take(CONTEXT_LINES).flat_map(named).collect();
             let pathless = Denial { what: one_line(line, MAX_SHOWN_CHARS), place: None };
-            return paths.iter().find_map(|path| self.refuses(path, cwd)).or(Some(pathless));
+            // A full path that the sandbox allows was refused for a reason of the project's own.
+            let is_named = paths.iter().any(|path| path.starts_with('/') && !path.ends_with(".rs"));
+            let refused = paths.iter().find_map(|path| self.refuses(path, cwd));
+            return refused.or(Some(pathless).filter(|_| !is_named));
         }
         paths.iter().rev().find_map(|path| self.refuses(path, cwd))
     }
@@ -129,6 +132,7 @@ mod tests {
             "expected 'Permission denied' from GET /no-such-admin",
             "/bin/sh: 1: ./test.sh: Permission denied",
             "/bin/sh: 1: ~/checkout/test.sh: Permission denied",
+            "failed to open `~/checkout/a`\n\nCaused by:\n  Permission denied (os error 13)",
             "WARNING: cannot cache in ~/a: Permission denied",
             "git@example.com: Permission denied (publickey).",
         ] {
