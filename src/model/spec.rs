@@ -8,7 +8,7 @@ use super::{FrontMatter, Outline, Problem, SECTIONS, Strategy, names, one_line, 
 /// The most that a spec or a follow-up may hold: agent CLIs refuse longer prompts.
 pub const MAX_SPEC_BYTES: usize = 1_000_000;
 /// A title is also the subject of the landed commit.
-const MAX_TITLE_CHARS: usize = 72;
+pub const MAX_TITLE_CHARS: usize = 72;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spec {

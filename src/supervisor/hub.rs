@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use super::backlog::Backlog;
 use super::browser::SharedBrowser;
 use super::callers::Guests;
+use super::environments::Environments;
 use super::ledger::Ledger;
 use super::masks::Masks;
 use super::pool::Pool;
@@ -21,19 +22,15 @@ use super::recorder::Recorder;
 use super::roster::Roster;
 use super::views::Views;
 use super::{repair, succession};
-use crate::config::{Home, Project};
+use crate::config::Home;
 use crate::model::{
-    Arrival, CommitId, Event, Item, Job, Journal, Order, Problem, Run, Spec, Task, TaskId,
-    TaskState, TaskSummary, Timestamp, admissions,
+    Event, Job, Journal, Order, Problem, Run, Task, TaskId, TaskSummary, Timestamp, admissions,
 };
 use crate::workers::git::{Lookout, Repo};
 use crate::workers::guards::Mask;
 use crate::workers::process::{Env, Environment, Keeper, excerpt, platform};
 
 const LISTED_SPEC_BYTES: usize = 2000;
-
-/// Whose environment the tasks in the inbox share. An approval then supplies the task's own.
-const INBOX: TaskId = TaskId(0);
 
 pub struct Hub {
     pub home: Home,
@@ -51,13 +48,12 @@ pub struct Hub {
     /// Held from the choice of who is at work to the end of the look.
     pub looking: tokio::sync::Mutex<()>,
     lookout: Arc<Lookout>,
-    common_dir: PathBuf,
+    pub(super) common_dir: PathBuf,
     /// The open tasks, and the others while they are in use.
     tasks: RefCell<BTreeMap<TaskId, Arc<Task>>>,
     /// Read when first asked for, and kept current from then on.
     list: RefCell<Option<Arc<Vec<TaskSummary>>>>,
-    environments: RefCell<BTreeMap<TaskId, Arc<Environment>>>,
-    own_environments: RefCell<BTreeMap<TaskId, Arc<Environment>>>,
+    pub(super) environments: Environments,
     changed: watch::Sender<()>,
     stopping: Cell<bool>,
     /// The name of the user, who alone can reach the socket.
@@ -72,9 +68,8 @@ impl Hub {
         let tasks = ledger.open_tasks()?.into_iter().map(|task| (task.id, Arc::new(task)));
         let hub = Rc::new(Self {
             tasks: RefCell::new(tasks.collect()),
-            environments: RefCell::new(postcard::from_bytes(&keeper.recall()?).unwrap_or_default()),
+            environments: Environments::recalled(&keeper.recall()?),
             common_dir: common_dir.into(),
-            own_environments: RefCell::default(),
             list: RefCell::default(),
             changed: watch::Sender::new(()),
             stopping: Cell::new(false),
@@ -159,64 +154,6 @@ impl Hub {
         Ok(all)
     }
 
-    pub fn add(self: &Rc<Self>, spec: Spec, highest_ref: u32) -> Result<Arc<Task>> {
-        let mut journal = self.signed_journal();
-        let id = self.next_id(highest_ref)?;
-        let task = Task::add(id, spec, &mut journal);
-        Mask::default().hide_entries(&mut journal.entries);
-        self.store(Some(&task), &journal.entries)?;
-        self.publish(task);
-        self.task(id)
-    }
-
-    /// Nothing is awaited between the search and the write, so two imports cannot both add an issue.
-    pub fn receive(
-        self: &Rc<Self>,
-        item: Item,
-        again: bool,
-        highest_ref: u32,
-    ) -> Result<(Arc<Task>, Arrival)> {
-        let mut journal = self.signed_journal();
-        let (task, arrival) = match item.source.precedent(&self.list()?).filter(|_| !again) {
-            Some((id, Arrival::Known)) => return Ok((self.task(id)?, Arrival::Known)),
-            Some((id, Arrival::Repeat)) => {
-                let mut task = Task::clone(&*self.task(id)?);
-                task.count_repeat(&item.source, &mut journal);
-                (task, Arrival::Repeat)
-            }
-            precedent => {
-                let id = self.next_id(highest_ref)?;
-                let arrival = precedent.map_or(Arrival::New, |(_, arrival)| arrival);
-                (Task::receive(id, item, arrival, &mut journal), arrival)
-            }
-        };
-        let id = task.id;
-        self.store(Some(&task), &journal.entries)?;
-        self.publish(task);
-        Ok((self.task(id)?, arrival))
-    }
-
-    /// Adds the task for a part of a plan, approved, and with the plan's environment.
-    pub fn start_part(
-        self: &Rc<Self>,
-        plan: &Task,
-        index: usize,
-        tip: CommitId,
-        highest_ref: u32,
-    ) -> Result<()> {
-        let (id, mut journal) = (self.next_id(highest_ref)?, journal());
-        let task = plan.start_part(index, id, tip, &mut journal)?;
-        self.store(Some(&task), &journal.entries)?;
-        self.supply(id, Environment::clone(&self.environment(plan.id)));
-        self.publish(task);
-        Ok(())
-    }
-
-    /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.
-    fn next_id(&self, highest_ref: u32) -> Result<TaskId> {
-        Ok(TaskId(self.ledger.last_id()?.max(highest_ref).saturating_add(1)))
-    }
-
     /// A journal whose entries by a person bear their name.
     pub fn signed_journal(&self) -> Journal {
         let name = self.person.get_or_init(|| self.bare_repo().person());
@@ -239,13 +176,8 @@ impl Hub {
         } else {
             self.store(Some(&task), &journal.entries)?;
         }
-        match env {
-            Some(environment) if task.run().is_some() => self.supply(id, environment),
-            Some(environment) if task.is_in_triage() => {
-                self.environments.borrow_mut().remove(&INBOX);
-                self.supply(INBOX, environment);
-            }
-            _ => {}
+        if let Some(environment) = env {
+            self.supply(&task, environment);
         }
         self.publish(task);
         Ok(())
@@ -271,21 +203,6 @@ impl Hub {
         self.loaded_tasks().iter().try_for_each(|task| self.obey(task.id, Order::Stop, None))
     }
 
-    /// Until a command supplies one, a task has that of the command that started the supervisor.
-    pub fn environment(&self, task: TaskId) -> Arc<Environment> {
-        let owner = if self.task(task).is_ok_and(|it| it.is_in_triage()) { INBOX } else { task };
-        if let Some(supplied) = self.environments.borrow().get(&owner) {
-            return Arc::clone(supplied);
-        }
-        let own = || {
-            let checkout = self.task(task).ok().and_then(|it| Some(it.checkout()?.to_owned()));
-            let repo =
-                Repo::at(checkout.unwrap_or_default().as_ref(), &self.common_dir, Env::current());
-            Arc::new(Project::known(repo, self.home.clone()).environment())
-        };
-        Arc::clone(self.own_environments.borrow_mut().entry(task).or_insert_with(own))
-    }
-
     pub fn repo(&self, task: TaskId, run: &Run) -> Repo {
         self.repo_at(task, run.plan.origin.checkout.as_ref())
     }
@@ -303,21 +220,6 @@ impl Hub {
         self.repo_in(&self.common_dir, Env::current())
     }
 
-    fn supply(&self, task: TaskId, environment: Environment) {
-        let mut environments = self.environments.borrow_mut();
-        if environments.contains_key(&task) {
-            return;
-        }
-        let is_open = |task: &Arc<Task>| !task.is_settled() || task.state() == TaskState::Deciding;
-        environments
-            .retain(|id, _| *id == INBOX || self.tasks.borrow().get(id).is_some_and(is_open));
-        environments.insert(task, Arc::new(environment));
-        let memory = postcard::to_stdvec(&*environments).map_err(anyhow::Error::from);
-        if let Err(error) = memory.and_then(|memory| self.keeper.remember(memory)) {
-            tracing::warn!("{error:#}");
-        }
-    }
-
     /// For a task that the ledger no longer has.
     pub fn drop_task(&self, id: TaskId) {
         self.unload(id);
@@ -327,7 +229,7 @@ impl Hub {
 
     fn unload(&self, id: TaskId) {
         self.tasks.borrow_mut().remove(&id);
-        self.own_environments.borrow_mut().remove(&id);
+        self.environments.forget(id);
         self.views.forget(id);
         self.masks.forget(id);
     }
@@ -348,7 +250,7 @@ impl Hub {
         }
     }
 
-    fn publish(self: &Rc<Self>, task: Task) {
+    pub(super) fn publish(self: &Rc<Self>, task: Task) {
         self.shed();
         self.keep(task);
         self.follow_through();

@@ -20,8 +20,10 @@ use crate::workers::recording::{Censor, Exported, cast, reel, terminals};
 /// Recording must cost an edit next to nothing. Every snapshot's diff is in an export anyway.
 const LIVE_DIFF_PAUSE: Duration = Duration::from_secs(1);
 const MAX_LIVE_DIFF_LINES: usize = 1000;
-/// Of logs and pictures. With the terminals, an export still fits into one message.
-const MAX_FILES_BYTES: u64 = 32 << 20;
+/// Of logs and pictures, which leaves room for the terminals.
+const MAX_FILES_BYTES: u64 = 24 << 20;
+/// It has to fit into one message.
+const MAX_EXPORT_BYTES: usize = 36 << 20;
 
 #[derive(Default)]
 pub struct Recorder {
@@ -57,6 +59,20 @@ impl Hub {
 /// The whole task, or one route's terminal as asciicast. The values of `asker` are hidden too,
 /// since the task's own environment may be gone.
 pub async fn export(
+    hub: &Hub,
+    id: TaskId,
+    terminal: Option<RouteId>,
+    asker: Environment,
+) -> Result<Vec<u8>> {
+    let bytes = assemble(hub, id, terminal, asker).await?;
+    if bytes.len() > MAX_EXPORT_BYTES {
+        let what = format!("the recording is larger than {} MiB", MAX_EXPORT_BYTES >> 20);
+        bail!(Problem::new(what).hint("export its routes one by one"));
+    }
+    Ok(bytes)
+}
+
+async fn assemble(
     hub: &Hub,
     id: TaskId,
     terminal: Option<RouteId>,

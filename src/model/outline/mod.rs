@@ -12,11 +12,10 @@ use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 use regex::{Match, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, one_line};
+use super::{MAX_TITLE_CHARS, Problem, one_line};
 
 /// Each is an agent's run and a review that a person pays for.
 pub const MAX_PARTS: usize = 100;
-const MAX_TITLE_CHARS: usize = 72;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outline {

@@ -9,10 +9,9 @@ use bstr::ByteSlice;
 use super::Repo;
 use super::changes::between;
 use super::command::path_from;
-use super::objects::{Entry, GITLINK};
+use super::objects::{Entry, GITLINK, SYMLINK};
 use crate::model::{Claim, CommitId, Snapshot};
 
-const SYMLINK: u32 = 0o120_000;
 /// Above the size at which a guard objects by default. Reading takes several times as much memory.
 const MAX_CONTENT: usize = 8 << 20;
 
