@@ -145,7 +145,7 @@ fn a_patch_that_is_too_large_is_refused() {
     let f = Fixture::new();
     let (repo, snapshot) =
         f.attempt("for n in 1 2; do yes $(printf %0999d $n) | head -n 35000 > big$n; done");
-    refused(repo.patch(&snapshot.fork, &snapshot.commit).map(drop), "larger than 64 MiB");
+    refused(repo.patch(&snapshot.fork, &snapshot.commit).map(drop), "larger than 32 MiB");
 }
 
 #[test]
