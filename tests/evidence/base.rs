@@ -47,12 +47,12 @@ fn a_route_that_rebased_is_compared_with_its_fork() {
 }
 
 #[test]
-fn a_failure_that_names_no_test_is_tried_again_and_never_shows_a_seeded_value() {
+fn the_bases_log_never_shows_a_seeded_value() {
     let s = tap_project();
     s.write(".gitignore", ".env\n");
     s.write(".env", "DB_PASS=made-up-tulip\n");
     s.commit("Ignore the seed");
-    let settings = gate("test", "cat .env; test -e $SCRATCH/up") + "[worktree]\ncopy = ['.env']";
+    let settings = gate("test", "cat .env; false") + "[worktree]\ncopy = ['.env']";
     s.configure(
         &(settings + "\n[loop]\nrounds = 1\nescalate = []"),
         &[("a", "echo 42 >answer.txt")],
@@ -60,7 +60,4 @@ fn a_failure_that_names_no_test_is_tried_again_and_never_shows_a_seeded_value() 
     assert_eq!(s.wait(&s.start("a", &[])), 1);
     let log = read(&s.state_folder().join("records/1-base/gate-1.log"));
     assert_eq!(log.trim(), "DB_PASS=[hidden $DB_PASS]");
-    write(&s.path("up"), "");
-    assert_eq!(s.wait(&s.start("a", &[])), 0);
-    assert_eq!(s.task("2")["red_on_base"], serde_json::json!([]));
 }

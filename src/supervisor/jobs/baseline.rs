@@ -114,8 +114,9 @@ fn read(context: &Context, file: &Path) -> Option<Kept> {
         outcomes().map(|it| &it.log).chain(lists).chain(shots.iter().map(|it| &it.file));
     // These speak of the machine more than of the commit, so the next task asks again.
     let is_settled = |it: &Outcome| {
-        let has_explained = it.tests.is_some() && it.denials.is_empty();
-        it.passed() || matches!(it.exit, Exit::Code(_)) && !it.could_not_run() && has_explained
+        matches!(it.exit, Exit::Code(_))
+            && !it.could_not_run()
+            && (it.passed() || it.denials.is_empty())
     };
     let lasts = failed_setup.is_none() && gates.iter().all(is_settled);
     let is_good = (lasts || kept.task == context.job.task()) && files.all(|file| file.exists());
