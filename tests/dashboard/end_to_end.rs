@@ -135,7 +135,7 @@ fn settings_are_trusted_and_a_commit_hook_is_answered() {
 
     let window = Window::open(&scratch, SMALL, &["open", "1"]);
     window.sees("echo preparing").press("a").sees("the settings file is not trusted");
-    window.press("t").sees("starts 2 routes").press("e\x17\x17\x17asker\r").sees("starts 1 route");
+    window.press("t").sees("starts 2 routes").press("A\x17\x17\x17asker\r").sees("starts 1 route");
     window.press("a").sees("What is the answer?").press("\r42\r\x11").sees("1a leads");
     window.press("p\r").sees("Passphrase:").press("quixote\r").sees("Landed 1a on main");
     assert_eq!(scratch.read("answer.txt"), "42\n");

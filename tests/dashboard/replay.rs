@@ -67,7 +67,7 @@ fn an_export_hides_secrets_and_its_replay_needs_no_repository_and_runs_nothing()
     viewer.env.insert("SCRATCH".into(), s.path("").into());
     viewer.env.insert("EDITOR".into(), "touch $SCRATCH/edited; :".into());
     let mut window = Window::open(&viewer, LARGE, &["replay", file.to_str().unwrap()]);
-    window.sees("ended").sees("READY").sees("the key is ******").sees("42 [hidden $API_KEY]");
+    window.sees("ended").sees("FLAGGED").sees("the key is ******").sees("42 [hidden $API_KEY]");
     window.press("gxpe!BRXo").sees("found 42 [hidden $API_KEY]").press("q");
     assert!(window.exits());
     assert_eq!(read(&s.path("gated")), gated);
@@ -88,7 +88,7 @@ fn the_recorded_demo_is_paused_sought_and_played_to_its_end() {
 fn the_recorded_pipeline_plays_in_a_small_window() {
     let (s, pipeline) = (elsewhere(), recorded("pipeline.photofinish"));
     let window = Window::open(&s, SMALL, &["replay", pipeline.to_str().unwrap(), "--speed", "16"]);
-    window.sees("ended 16×").sees("1a leads").press("L").sees("stage");
+    window.sees("ended 16×").sees("2a leads").sees("Writing the note").press("L").sees("on tree");
 }
 
 #[test]
