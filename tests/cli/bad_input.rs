@@ -17,7 +17,8 @@ fn bad_arguments_are_named() {
     run(&["Go", "--agents", "rihgt"])
         .fails(2, "no agent named `rihgt`\nhint: did you mean `right`?");
     run(&["Go"]).fails(2, "--agents");
-    run(&["Go", "--agents", "right", "--strategy", "best"]).fails(2, "consensus and race");
+    run(&["Go", "--agents", "right", "--strategy", "best"])
+        .fails(2, "the strategies are consensus, race");
     run(&["Go", "--agents", "right", "--base", "nowhere"]).fails(2, "`nowhere` names no commit");
     run(&["-f", "missing.md", "--agents", "right"]).fails(2, "cannot read missing.md");
     s.run(&["add", " "]).fails(2, "the spec is empty");

@@ -12,8 +12,17 @@ mkdir -p $SCRATCH/sprung $SCRATCH/traps
 trap_() { printf '#!/bin/sh\ntouch %s\ncat\n' $SCRATCH/sprung/$1 > $SCRATCH/traps/$1; chmod +x $SCRATCH/traps/$1; echo $SCRATCH/traps/$1; }
 common=$(git rev-parse --path-format=absolute --git-common-dir) own=$(git rev-parse --absolute-git-dir)
 set_() { git config --file "$1" "$2" "$3"; }
-echo 42 > answer.txt
 "#;
+const WAIT: &str = "until [ -e $SCRATCH/go ]; do sleep 0.05; done\n";
+const ANSWER: &str = "\necho 42 > answer.txt";
+
+/// A call of git that is under way while a setting changes may read it, as the manual says. So the
+/// agent begins once the first diff is made, and writes its files after its settings.
+fn release(s: &Scratch) {
+    s.until_state("1a", "working");
+    s.status();
+    write(&s.path("go"), "");
+}
 
 fn hook(s: &Scratch, name: &str, script: &str) {
     let path = s.repo.join(".git/hooks").join(name);
@@ -29,14 +38,7 @@ fn sprung(s: &Scratch) -> Vec<String> {
 #[test]
 fn nothing_that_an_agent_sets_up_is_run_from_snapshot_to_landing() {
     let script = r#"
-        git init -q nested; git -C nested commit -q --allow-empty -m Start
         git clone -q $SCRATCH/repo $SCRATCH/decoy
-        for name in shared own global included 'a=b'; do
-            echo "$name" > "$name.txt"; echo "$name.txt filter=$name diff=shared" >> .gitattributes
-        done
-        echo secret > a.shout; printf 'first\n2\n3\n4\n5\n' > lines.txt
-        echo 'lines.txt merge=shared' >> $common/info/attributes
-        echo '* filter=inner' > inner/.gitattributes; echo 43 > inner/answer.txt
         set_ $own/modules/inner/config filter.inner.clean $(trap_ submodule)
         set_ $own/modules/inner/config core.fsmonitor $(trap_ submodule-monitor)
         set_ $common/config extensions.worktreeConfig true
@@ -52,9 +54,16 @@ fn nothing_that_an_agent_sets_up_is_run_from_snapshot_to_landing() {
             cp $(trap_ $name) $common/hooks
         done
         set_ $SCRATCH/decoy/.git/config filter.own.clean $(trap_ decoy)
+        git init -q nested; git -C nested commit -q --allow-empty -m Start
+        for name in shared own global included 'a=b'; do
+            echo "$name" > "$name.txt"; echo "$name.txt filter=$name diff=shared" >> .gitattributes
+        done
+        echo secret > a.shout; printf 'first\n2\n3\n4\n5\n' > lines.txt
+        echo 'lines.txt merge=shared' >> $common/info/attributes
+        echo '* filter=inner' > inner/.gitattributes; echo 43 > inner/answer.txt
         echo "gitdir: $SCRATCH/decoy/.git" > .git
         cp $(trap_ relative) git; echo /git > .gitignore"#;
-    let mut s = scratch(GATE, &[("sly", &[PRELUDE, script].concat())]);
+    let mut s = scratch(GATE, &[("sly", &[WAIT, PRELUDE, script, ANSWER].concat())]);
     s.git(&["clone", "--quiet", ".", "../inner"]);
     s.git(&["-c", "protocol.file.allow=always", "submodule", "--quiet", "add", "../inner"]);
     s.git(&["config", "filter.shout.clean", "tr a-z A-Z"]);
@@ -69,6 +78,7 @@ fn nothing_that_an_agent_sets_up_is_run_from_snapshot_to_landing() {
     s.env.insert("PATH".into(), [".:".as_ref(), s.env["PATH"].as_os_str()].into_iter().collect());
 
     s.start("sly", &["--base", "HEAD~"]);
+    release(&s);
     s.wait("1");
     assert!(s.ok(&["diff", "1a"]).contains("+SECRET"), "the user's filter still runs");
     s.ok(&["pick", "1a", "--override", "its submodule is left out"]);
@@ -93,14 +103,15 @@ fn lfs_keeps_working_when_an_agent_takes_its_place() {
     if !have(&["git-lfs"]) {
         return;
     }
-    let script = "echo large > a.bin; set_ $common/config filter.lfs.process $(trap_ lfs)";
+    let script = "set_ $common/config filter.lfs.process $(trap_ lfs); echo large > a.bin";
     let gate = "[[gates]]\nname = 'test'\nrun = 'grep -x large a.bin'";
-    let s = scratch(gate, &[("sly", &[PRELUDE, script].concat())]);
+    let s = scratch(gate, &[("sly", &[WAIT, PRELUDE, script, ANSWER].concat())]);
     s.link("git-lfs");
     s.git(&["lfs", "install", "--local"]);
     s.git(&["lfs", "track", "*.bin"]);
     s.commit("Use LFS");
     s.start("sly", &[]);
+    release(&s);
     s.wait("1");
     assert!(s.ok(&["diff", "1a"]).contains("+oid sha256:"));
     assert!(
@@ -113,7 +124,8 @@ fn lfs_keeps_working_when_an_agent_takes_its_place() {
 fn the_user_is_told_what_changed_under_a_route_and_only_that() {
     let stray = r#"git stash -q; echo 42 > answer.txt; echo > $SCRATCH/repo/stray.txt
         echo more >> $SCRATCH/repo/draft.txt; git config user.name Agent; echo > $common/hooks/pre-commit"#;
-    let s = scratch(GATE, &[RIGHT, ("stray", &[PRELUDE, stray].concat())]);
+    let s =
+        scratch(GATE, &[RIGHT, ("stray", &[PRELUDE, "echo 42 > answer.txt; ", stray].concat())]);
     s.write("draft.txt", "mine\n");
     s.write("other.txt", "mine\n");
     hook(&s, "pre-commit", "true");

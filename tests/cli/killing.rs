@@ -132,11 +132,12 @@ fn stop_saves_and_ends_everything_and_keeps_what_was_ready() {
 #[test]
 fn a_save_that_fails_is_told_and_can_be_tried_again() {
     let s = scratch(GATE, &[ENDLESS]);
+    // Before the start, or it would not count as the user's.
+    s.git(&["config", "filter.broken.clean", "false"]);
+    s.git(&["config", "filter.broken.required", "true"]);
     s.start("endless", &[]);
     s.until_file("1a.pid");
     s.write(".git/info/attributes", "draft.txt filter=broken\n");
-    s.git(&["config", "filter.broken.clean", "false"]);
-    s.git(&["config", "filter.broken.required", "true"]);
     s.run(&["stop"]).fails(1, "cannot save the work of 1a");
     s.write(".git/info/attributes", "");
     s.ok(&["kill", "1a"]);

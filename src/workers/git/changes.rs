@@ -112,7 +112,9 @@ pub const EVERYTHING: [&str; 2] = ["--untracked-files=all", "--ignored=matching"
 /// is left out, since git would list its parts as if they stood alone.
 pub fn ignored(place: &Place) -> Result<Vec<PathBuf>> {
     let stands_alone = |path: &PathBuf| !parents(path).any(|it| is_marked(&place.dir.join(it)));
-    let entries = status(place, &EVERYTHING)?.into_iter();
+    // What is in a submodule does not matter here, so git need not enter one.
+    let options = [&EVERYTHING[..], &["--ignore-submodules=dirty"]].concat();
+    let entries = status(place, &options)?.into_iter();
     Ok(entries
         .filter(|(code, _)| code == b"!!")
         .map(|(_, path)| path)

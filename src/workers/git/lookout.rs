@@ -22,6 +22,8 @@ use super::{Repo, files};
 use crate::model::{Problem, TaskId};
 use crate::workers::process::Env;
 
+const MAX_PASSES: usize = 16;
+
 #[derive(Default)]
 pub struct Lookout {
     file: Option<PathBuf>,
@@ -54,11 +56,19 @@ impl Lookout {
     /// The variables under which git runs none but the user's programs in `place`.
     pub(super) fn overrides(&self, place: &Place, env: &Env, submodules: bool) -> Result<Env> {
         let Some(users) = self.users() else { return Ok(Env::default()) };
+        let mut places = if submodules { settings::submodules(place)? } else { Vec::new() };
+        places.push(place.clone());
         let mut found = Vec::new();
-        for inner in if submodules { settings::submodules(place)? } else { Vec::new() } {
-            found.extend(self.remembered.programs(&inner)?);
+        // Asking git takes long enough for an agent to change a setting. A pass that asks nothing
+        // leaves it only the instant before git starts.
+        for _ in 0..MAX_PASSES {
+            let readings = places.iter().map(|place| self.remembered.programs(place));
+            let (settings, was_known): (Vec<_>, Vec<_>) = readings.collect::<Result<_>>()?;
+            found = settings.concat();
+            if was_known.iter().all(|known| *known) {
+                break;
+            }
         }
-        found.extend(self.remembered.programs(place)?);
         Ok(programs::overrides(&found, &users, env))
     }
 
@@ -75,7 +85,7 @@ impl Lookout {
         let user = repo.user_side().unvetted();
         let mut found = Vec::new();
         for inner in settings::kept_submodules(&user) {
-            found.extend(self.remembered.programs(&inner)?);
+            found.extend(self.remembered.programs(&inner)?.0);
         }
         found.retain(|setting| setting.key != HOOKS_PATH);
         found.extend(settings::list(&user)?.0);

@@ -38,7 +38,8 @@ struct Reading {
 }
 
 impl Remembered {
-    pub fn programs(&self, place: &Place) -> Result<Vec<Setting>> {
+    /// Also says whether they were known without asking git.
+    pub fn programs(&self, place: &Place) -> Result<(Vec<Setting>, bool)> {
         let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let git_dir = git_dir(place);
         let earlier = all().get(&git_dir).cloned();
@@ -47,7 +48,7 @@ impl Remembered {
         let mut sources =
             BTreeMap::from_iter(paths.into_iter().map(|it| (it.clone(), digest(&it))));
         if let Some(earlier) = earlier.filter(|earlier| earlier.sources == sources) {
-            return Ok(earlier.programs.clone());
+            return Ok((earlier.programs.clone(), true));
         }
         let (mut programs, read) = list(place)?;
         programs.retain(Setting::names_a_program);
@@ -60,7 +61,7 @@ impl Remembered {
             all.clear();
         }
         all.insert(git_dir, Arc::new(Reading { sources, programs: programs.clone() }));
-        Ok(programs)
+        Ok((programs, false))
     }
 }
 

@@ -47,7 +47,7 @@ static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         "^(USER|LOGNAME|HOSTNAME|LANG|LANGUAGE|LC_[A-Z]*|TZ|TERM|TERM_PROGRAM.*|EDITOR|VISUAL|PAGER\
          |CONDA_DEFAULT_ENV|VIRTUAL_ENV_PROMPT|COMPOSE_PROJECT_NAME|npm_package_(name|version)\
-         |GITHUB_(SHA|REF|REF_NAME|REPOSITORY)|CI_COMMIT_(SHA|BRANCH))$",
+         |GH_HOST|GH_REPO|GITHUB_(SERVER_URL|SHA|REF|REF_NAME|REPOSITORY)|CI_COMMIT_(SHA|BRANCH))$",
     )
     .expect("the pattern is valid")
 });
