@@ -56,7 +56,9 @@ fn an_editor_and_a_shell_get_every_key_and_the_dashboard_comes_back() {
 fn a_file_is_taken_from_the_compare_screen() {
     let scratch = finished("");
     let window = Window::open(&scratch, LARGE, &["open", "1"]);
-    window.sees("1a leads").press("c").sees("cleanly").press("\t2").sees("+ why").press("]t");
+    window.sees("1a leads").press("c").sees("cleanly").press("\t2");
+    // The routes' own screen has the same line, so the heading tells that this diff has come.
+    window.sees("1b wordy · 2 files").sees("+ why").press("]t");
     window.sees("Take notes.txt from 1b").press("\r").sees("Took notes.txt");
     window.press("\t").sees("1a = 1b");
 }
