@@ -7,7 +7,7 @@ use super::compare::{Fetch, Fetched};
 use super::picture::{Framing, Picture};
 use super::syntax::{Excerpt, LineColours};
 use crate::config::{Choices, Findings, Proposal, ThemeChoice};
-use crate::model::{Entry, Order, Pick, Problem, RouteId, Spec, Stats, Task, TaskId};
+use crate::model::{Entry, Order, Pick, Problem, RouteId, Spec, Stats, Steer, Task, TaskId};
 use crate::protocol::Notice;
 use crate::protocol::screen::LineNumber;
 use crate::workers::process::Environment;
@@ -19,7 +19,7 @@ pub enum Effect {
     /// Rings the bell, and shows a notification where the terminal has them.
     Alert(String),
     Call(Call),
-    Steer(crate::model::Steer),
+    Steer(Steer),
     /// Hands the terminal to an editor or a shell, until that ends.
     Visit(Visit),
     Quit,
@@ -71,25 +71,24 @@ pub enum Call {
 }
 
 pub enum Answer {
+    /// There is nothing to show of it.
+    Done,
+    Failed(Problem),
     Added(Result<TaskId, Problem>),
     Ordered(TaskId, Order, Result<(), Problem>),
-    /// The call needs a repository, and this is a replay.
-    Refused(Problem),
-    Triaged(Result<(), Problem>),
     Proposed(Arc<Task>, Choices, Result<Box<Proposal>, Problem>),
     Log(PathBuf, Result<Vec<String>, Problem>),
     /// The entries that follow so many others.
-    Ledger(Option<TaskId>, usize, Result<Vec<Entry>, Problem>),
+    Ledger(Option<TaskId>, usize, Vec<Entry>),
     /// With its address.
     PullRequest(TaskId, Result<String, Problem>),
-    Found(RouteId, Result<Option<LineNumber>, Problem>),
-    Selected(Result<String, Problem>),
+    Found(RouteId, Option<LineNumber>),
+    Selected(String),
     Picture(Framing, Result<Picture, Problem>),
     Coloured(Excerpt, Vec<LineColours>),
     Fetched(Fetched),
     /// With a sentence on what was opened.
-    Browsed(Result<String, Problem>),
+    Browsed(String),
     Stats(Result<Stats, Problem>),
     Findings(Result<Box<Findings>, Problem>),
-    Kept(Result<(), Problem>),
 }

@@ -45,7 +45,7 @@ impl Keymap {
     }
 
     /// Only the keys of a search may hide others, for as long as its matches are marked.
-    pub fn refuse_clashes(&self, action: Action) -> Result<(), Problem> {
+    fn refuse_clashes(&self, action: Action) -> Result<(), Problem> {
         let meet = |a: &Command, b: &Command| {
             (a.scope == Scope::SEARCH) == (b.scope == Scope::SEARCH)
                 && (a.scope.with_companions().intersects(b.scope)

@@ -107,7 +107,7 @@ impl App {
                     *lines = Some(text);
                 }
             }
-            Answer::Ledger(task, skipped, Ok(more)) => {
+            Answer::Ledger(task, skipped, more) => {
                 if self.open.as_ref().map(|open| open.selected.task) == task
                     && let Some(Pager { content: Content::Ledger(entries), .. }) = self.pager()
                     && let Some(known) = entries.len().checked_sub(skipped)
@@ -124,33 +124,28 @@ impl App {
                     Err(problem) => self.complain(problem),
                 }
             }
-            Answer::Found(route, Ok(line)) => {
+            Answer::Found(route, line) => {
                 let line = line.map(|line| line.0 as usize);
                 self.show_match(Target::Body(route, Pane::Terminal), line);
             }
-            Answer::Selected(Ok(text)) => {
+            Answer::Selected(text) => {
                 self.note(format!("Copied {}", count(text.chars().count(), "character")));
                 self.effects.push(Effect::Copy(text));
             }
             Answer::Picture(framing, picture) => self.pictures.fill(&framing, picture),
             Answer::Coloured(excerpt, colours) => self.colours.fill(&excerpt, colours),
             Answer::Fetched(fetched) => self.stock.fill(fetched),
-            Answer::Triaged(Ok(())) => {}
-            Answer::Browsed(Ok(sentence)) => self.note(sentence),
+
+            Answer::Browsed(sentence) => self.note(sentence),
             Answer::Findings(findings) => self.welcome.findings = Some(findings),
-            Answer::Kept(Ok(())) => {}
+
             Answer::Stats(counted) => {
                 if let Some(Layer::Stats { stats, .. }) = self.layers.first_mut() {
                     *stats = Some(counted);
                 }
             }
-            Answer::Ledger(.., Err(problem))
-            | Answer::Kept(Err(problem))
-            | Answer::Triaged(Err(problem))
-            | Answer::Refused(problem)
-            | Answer::Browsed(Err(problem))
-            | Answer::Found(_, Err(problem))
-            | Answer::Selected(Err(problem)) => self.complain(problem),
+            Answer::Done => {}
+            Answer::Failed(problem) => self.complain(problem),
         }
     }
 

@@ -18,7 +18,7 @@ use super::theme::Wardrobe;
 use super::{Call, Effect, Keymap, Theme};
 use crate::config::Findings;
 use crate::model::{
-    Playhead, Problem, RouteId, Run, Spot, TaskId, TaskState, TaskSummary, Timestamp,
+    Playhead, Problem, Route, RouteId, Run, Spot, TaskId, TaskState, TaskSummary, Timestamp,
 };
 use crate::panes::{self, Drawn, Target};
 use crate::protocol::screen::LineNumber;
@@ -124,6 +124,16 @@ impl App {
 
     pub fn theme(&self) -> &Theme {
         self.themes.worn()
+    }
+
+    /// That of the open task, once it is approved.
+    pub fn run(&self) -> Option<&Run> {
+        self.open.as_ref()?.run()
+    }
+
+    /// The selected route.
+    pub fn route(&self) -> Option<(&Run, &Route)> {
+        self.open.as_ref()?.route()
     }
 
     pub fn open_task(&mut self, task: TaskId) {
@@ -279,7 +289,7 @@ impl App {
 
     /// How long after `now` the screen changes by itself: its clock ticks, or its pictures blink.
     pub fn next_tick(&self, now: Timestamp) -> Option<Duration> {
-        let run = self.open.as_ref()?.run()?;
+        let run = self.run()?;
         let clock = run.rested.is_none().then(|| 1000 - (now.0 - run.started.0).rem_euclid(1000));
         let beat = self.is_blinking().then(|| BEAT_MILLIS - now.0.rem_euclid(BEAT_MILLIS));
         clock.into_iter().chain(beat).min().map(|wait| Duration::from_millis(wait.unsigned_abs()))

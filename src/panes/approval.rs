@@ -1,11 +1,10 @@
 //! A task in the inbox: its spec, and exactly what will run if a person approves it.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, GUTTER, Target, padded, take};
-use super::text::{Text, labelled, line, paragraphs, span, wrap};
+use super::canvas::{CARD_ROWS, Canvas, GUTTER, narrowed, padded};
+use super::text::{Text, bold, labelled, line, paragraphs, span, wrap};
 use super::words::offer;
 use crate::app::commands::Action;
 use crate::app::open::Open;
@@ -19,48 +18,30 @@ const LABEL_WIDTH: usize = 10;
 const MAX_NAME_WIDTH: usize = 20;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open) {
-    let (theme, Some(task)) = (canvas.theme, &open.task) else { return };
-    let mut area = padded(area, area.width.saturating_sub(MAX_WIDTH) / 2);
+    let Some(task) = &open.task else { return };
+    let area = narrowed(area, MAX_WIDTH);
     let width = usize::from(padded(area, GUTTER).width);
-    let (rows, ask) =
-        contents(task, open, width, usize::from(area.height).saturating_sub(4), canvas.app);
-
-    let spare = usize::from(area.height).saturating_sub(rows.len() + 4);
-    take(&mut area, spare / 3);
-    let area = take(&mut area, rows.len() + 4);
+    let height = usize::from(area.height).saturating_sub(CARD_ROWS);
+    let (rows, ask) = contents(task, open, width, height, canvas.app);
     let title = if task.stage == Stage::Inbox { "Approve this task?" } else { "Declined" };
-    let mut inside =
-        canvas.frame(area, theme.accent, span(title, theme.strong).bold().into(), Line::default());
-    let height = usize::from(inside.height.saturating_sub(2));
-    canvas.scrolled(take(&mut inside, height), Target::Page, open.approval.top, &rows);
-    let more = match rows.len().saturating_sub(open.approval.top + height) {
-        0 => Line::default(),
-        hidden => line(format!("↓ {}", count(hidden, "more line")), theme.warning),
-    };
-    canvas.rule(take(&mut inside, 1), theme.accent, Line::default(), more);
-    canvas.line(inside, &ask);
+    canvas.card(area, title, open.approval.top, &rows, &ask);
 }
 
 /// The text, and the line under it that says what to do.
 fn contents(task: &Task, open: &Open, width: usize, height: usize, app: &App) -> (Vec<Text>, Text) {
     let theme = app.theme();
-    let heading = |text: &str| Line::from(span(text, theme.accent).bold());
+    let heading = |text: &str| bold(text, theme.accent);
     let spec = task.spec.text.lines().flat_map(|text| {
-        let is_heading = text.starts_with('#');
-        wrap(
-            &if is_heading {
-                span(text, theme.strong).bold().into()
-            } else {
-                line(text, theme.text)
-            },
-            width,
-            0,
-        )
+        let text =
+            if text.starts_with('#') { bold(text, theme.strong) } else { line(text, theme.text) };
+        wrap(&text, width, 0)
     });
     let mut rows: Vec<_> = spec.collect();
     rows.push(Line::default());
     let ask = match &open.approval.proposal {
-        _ if task.stage != Stage::Inbox => line("Nothing was run", theme.muted),
+        _ if task.stage != Stage::Inbox => {
+            offer(line("Nothing was run", theme.muted), Action::NewTask, "writes another task", app)
+        }
         _ if open.approval.typed_ahead.is_some() => line("Starting…", theme.busy),
         None => line("Reading the settings…", theme.muted),
         Some(Err(problem)) => {
@@ -105,7 +86,7 @@ fn contents(task: &Task, open: &Open, width: usize, height: usize, app: &App) ->
 fn untrusted(file: &Untrusted, width: usize, theme: &Theme) -> Vec<Text> {
     let name = file.path.file_name().unwrap_or_default().display();
     let warning = format!("▲ This repository's {name} is new or has changed. It would run:");
-    let mut rows = wrap(&span(warning, theme.warning).bold().into(), width, 2);
+    let mut rows = wrap(&bold(warning, theme.warning), width, 2);
     let indent = file.commands.iter().map(|(setting, _)| setting.len() + 4).max().unwrap_or(0);
     for (setting, command) in &file.commands {
         let label = span(format!("  {setting}"), theme.muted);
@@ -139,7 +120,7 @@ fn triage(task: &Task, width: usize, app: &App) -> Vec<Text> {
             };
             let risks =
                 risks.iter().map(|it| line(format!("▲ {}: {}", it.area, it.why), theme.warning));
-            let none = risks.len().eq(&0).then(|| line("none named", theme.muted));
+            let none = (risks.len() == 0).then(|| line("none named", theme.muted));
             [told("triage", vec![verdict]), told("risks", risks.chain(none).collect())].concat()
         }
     }

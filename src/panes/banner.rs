@@ -1,10 +1,9 @@
 //! The lines above the routes that say how the task stands, and what to do about it.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 
 use super::canvas::{Canvas, padded, take};
-use super::text::{Text, first_rows, line, span, wrap};
+use super::text::{Text, bold, first_rows, line, wrap};
 use super::words::{self, offer};
 use crate::app::App;
 use crate::app::commands::Action;
@@ -38,10 +37,7 @@ fn sentences(run: &Run, app: &App) -> Vec<Text> {
                     line(format!("{text} · `photofinish pick {route} --pr` goes on"), theme.warning)
                 }
             });
-            return [span(text, theme.strong).bold().into()]
-                .into_iter()
-                .chain(publication)
-                .collect();
+            return [bold(text, theme.strong)].into_iter().chain(publication).collect();
         }
         (Some(End::Closed), _) => {
             let text = line("This task is closed", theme.muted);

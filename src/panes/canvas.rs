@@ -9,13 +9,14 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::terminal::Showing;
-use super::text::{Text, cut};
+use super::text::{Text, bold, cut, line, wrap};
+use super::words;
 use crate::app::compare::{View, Wanted};
 use crate::app::open::Pane;
 use crate::app::picture::Framing;
 use crate::app::syntax::Excerpt;
 use crate::app::{App, Theme};
-use crate::model::{RouteId, TaskId};
+use crate::model::{Problem, RouteId, TaskId, count};
 use crate::protocol::screen::{CursorShape, Size};
 
 #[derive(Default)]
@@ -95,6 +96,11 @@ pub fn padded(area: Rect, columns: u16) -> Rect {
     Rect { x: area.x + columns, width: area.width.saturating_sub(2 * columns), ..area }
 }
 
+/// The middle of the area, at most so wide.
+pub fn narrowed(area: Rect, width: u16) -> Rect {
+    padded(area, area.width.saturating_sub(width) / 2)
+}
+
 pub fn tinted(tint: Color, theme: &Theme) -> Style {
     if tint == theme.background { Style::new().bold().underlined() } else { Style::new().bg(tint) }
 }
@@ -105,6 +111,8 @@ pub fn inverted(colour: Color, theme: &Theme) -> Style {
 
 /// A frame's border and a blank column, on each side.
 pub const GUTTER: u16 = 2;
+/// Two borders, and the last line with its rule.
+pub const CARD_ROWS: usize = 4;
 
 impl Canvas<'_> {
     pub fn line(&mut self, area: Rect, line: &Line) {
@@ -135,6 +143,15 @@ impl Canvas<'_> {
             let margin = usize::from(row.width).saturating_sub(line.width()) / 2;
             self.line(padded(row, margin as u16), line);
         }
+    }
+
+    /// Stands in for what is still being fetched or made.
+    pub fn pending(&mut self, area: Rect) {
+        self.centred(area, &[line("…", self.theme.muted)]);
+    }
+
+    pub fn problem(&mut self, area: Rect, problem: &Problem) {
+        self.lines(area, &wrap(&words::problem(problem, self.theme), area.width.into(), 2));
     }
 
     pub fn fill(&mut self, area: Rect, colour: Color) {
@@ -203,6 +220,23 @@ impl Canvas<'_> {
         let last = lines.len().saturating_sub(area.height.into());
         self.lines(area, &lines[top.min(last)..]);
         self.scrollable(Region { area, target, top: top.min(last), reach: 0..=last });
+    }
+
+    /// A framed page, a little above the middle. The line under it says what to do.
+    pub fn card(&mut self, mut area: Rect, title: &str, top: usize, rows: &[Text], ask: &Text) {
+        let (theme, whole) = (self.theme, rows.len() + CARD_ROWS);
+        let spare = usize::from(area.height).saturating_sub(whole);
+        take(&mut area, spare / 3);
+        let title = bold(title, theme.strong);
+        let mut inside = self.frame(take(&mut area, whole), theme.accent, title, Line::default());
+        let height = usize::from(inside.height.saturating_sub(2));
+        self.scrolled(take(&mut inside, height), Target::Page, top, rows);
+        let more = match rows.len().saturating_sub(top + height) {
+            0 => Line::default(),
+            hidden => line(format!("↓ {}", count(hidden, "more line")), theme.warning),
+        };
+        self.rule(take(&mut inside, 1), theme.accent, Line::default(), more);
+        self.line(inside, ask);
     }
 
     /// Marks what the search finds among the cells of the area.

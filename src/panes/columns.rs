@@ -23,11 +23,7 @@ pub fn fit(window: Rect, run: &Run) -> bool {
 
 pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, run: &Run) {
     let theme = canvas.theme;
-    let subjects: Vec<_> = run
-        .routes
-        .iter()
-        .map(|route| Subject { open, run, route, app: canvas.app, theme })
-        .collect();
+    let subjects = Subject::all(canvas.app, open, run);
     let columns = Layout::horizontal(subjects.iter().map(|_| Constraint::Fill(1))).split(area);
     let width = usize::from(area.width) / subjects.len() - usize::from(2 * GUTTER);
 

@@ -19,8 +19,7 @@ pub fn draw(canvas: &mut Canvas, confirm: &Confirm) {
     let Some(open) = &canvas.app.open else { return };
     let Some((task, run)) = open.task.as_ref().zip(open.run()) else { return };
     let Some(route) = run.route(confirm.route) else { return };
-    let mut rows =
-        facts(Subject { open, run, route, app: canvas.app, theme }, &task.spec.title, width);
+    let mut rows = facts(Subject::new(canvas.app, open, run, route), &task.spec.title, width);
     rows.push(Line::default());
 
     let target = run.plan.origin.target.as_deref();

@@ -18,11 +18,7 @@ const MAX_NAME_WIDTH: usize = 24;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run) {
     let (theme, window) = (canvas.theme, canvas.buffer.area);
-    let subjects: Vec<_> = run
-        .routes
-        .iter()
-        .map(|route| Subject { open, run, route, app: canvas.app, theme })
-        .collect();
+    let subjects = Subject::all(canvas.app, open, run);
     let Some(subject) = subjects.iter().copied().find(|s| s.is_selected()) else { return };
     let listed = if open.zoomed { &[][..] } else { &subjects };
     let table_rows =
@@ -103,7 +99,6 @@ fn table(canvas: &mut Canvas, mut area: Rect, subjects: &[Subject]) {
 /// What would fill a pane that has nothing to show.
 fn next_step(subject: Subject) -> Text {
     let Subject { open, run, route, app, theme } = subject;
-    let key = |action, what| words::hint(&app.keys.hint(action), what, theme).to_vec().into();
     let unset = |what| line(format!("{what} in the settings, for the next task"), theme.muted);
     match open.pane {
         Pane::Gates if run.plan.gates.is_empty() => unset("List your tests under [[gates]]"),
@@ -111,8 +106,10 @@ fn next_step(subject: Subject) -> Text {
             unset("Name one under [[critics]]")
         }
         Pane::Shot if run.plan.shots.is_none() => unset("Name a dev server under [shots]"),
-        _ if route.is_over() => key(Action::Undo, "restores the route"),
-        _ if route.is_at_rest() => key(Action::Feedback, "sends feedback, which starts a round"),
+        _ if route.is_over() => words::key(Action::Undo, "restores the route", app),
+        _ if route.is_at_rest() => {
+            words::key(Action::Feedback, "sends feedback, which starts a round", app)
+        }
         Pane::Diff => line("It fills as the agent edits", theme.muted),
         _ => line("It fills once the agent's turn has ended", theme.muted),
     }

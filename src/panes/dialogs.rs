@@ -1,12 +1,12 @@
 //! Dialogs: the box that they share, and prompts.
 
 use ratatui::layout::{Constraint, Rect};
-use ratatui::style::{Color, Modifier, Style, Stylize};
+use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
 use super::canvas::{Canvas, GUTTER, take};
-use super::text::{line, span, wrap};
+use super::text::{bold, line, wrap};
 use super::{confirm, help, palette, words};
 use crate::app::layer::{Field, Layer, Prompt, Purpose};
 
@@ -70,9 +70,8 @@ pub fn open_sized(
     let area = area.centered_horizontally(Constraint::Length(width));
     Clear.render(area, canvas.buffer);
     canvas.buffer.set_style(area, Style::new().fg(theme.text).bg(theme.dialog));
-    let mut inside =
-        canvas.frame(area, theme.accent, span(title, theme.strong).bold().into(), Line::default());
-    let keys = keys.iter().map(|(key, what)| Line::from(words::hint(key, what, theme).to_vec()));
+    let mut inside = canvas.frame(area, theme.accent, bold(title, theme.strong), Line::default());
+    let keys = keys.iter().map(|(key, what)| words::hint(key, what, theme));
     let bottom = Rect { y: area.bottom().saturating_sub(1), height: 1, ..area };
     canvas.titles(bottom, Line::default(), words::joined(keys, "  ", theme));
     take(&mut inside, margin);

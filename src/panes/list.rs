@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 
-use super::canvas::{Canvas, Target, padded, take};
+use super::canvas::{Canvas, Target, narrowed, padded, take};
 use super::text::{Text, cell, line, span};
 use super::{welcome, words};
 use crate::app::Theme;
@@ -41,7 +41,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let top = at.unwrap_or(0).saturating_sub(height / 2).min(rows.len().saturating_sub(height));
 
     canvas.clickable(area, Target::Page);
-    let mut area = padded(area, area.width.saturating_sub(MAX_WIDTH) / 2);
+    let mut area = narrowed(area, MAX_WIDTH);
     for row in rows.into_iter().skip(top).take(height) {
         let cells = take(&mut area, 1);
         match row {

@@ -17,6 +17,7 @@ mod diff;
 mod fuse;
 mod gates;
 mod help;
+mod hints;
 mod ledger;
 mod list;
 mod pager;

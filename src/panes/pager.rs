@@ -1,11 +1,10 @@
 //! A long text that fills the screen: a log, the ledger, changed tests or their matrix.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, Region, Target, last_top, take};
-use super::text::{Text, line, span, wrap};
+use super::text::{Text, bold, line, span, wrap};
 use super::{ledger, testing, words};
 use crate::app::commands::Action;
 use crate::app::layer::{Content, Pager};
@@ -14,7 +13,7 @@ use crate::model::count;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, open: Option<&Open>, pager: &Pager) {
     let theme = canvas.theme;
-    let strong = |text: &str| Line::from(span(text, theme.strong).bold());
+    let strong = |text: &str| bold(text, theme.strong);
     match &pager.content {
         Content::Ledger(entries) => {
             let since = open.and_then(|open| open.task.as_ref()).map(|task| task.added);
@@ -28,10 +27,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: Option<&Open>, pager: &Pager)
         }
         Content::TestChanges(route, tree) => {
             let title = strong(&format!("What {route} changed in the tests"));
-            let key = Line::from(
-                words::hint(&canvas.app.keys.hint(Action::Accept), "accepts this content", theme)
-                    .to_vec(),
-            );
+            let key = words::key(Action::Accept, "accepts this content", canvas.app);
             let inside = canvas.frame(area, theme.accent, title, key);
             let rows = open
                 .and_then(Open::run)
@@ -59,10 +55,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: Option<&Open>, pager: &Pager)
                 canvas.frame(area, theme.accent, words::joined(tabs, " · ", theme), size.collect());
             let width = inside.width.into();
             match lines {
-                None => canvas.centred(inside, &[line("…", theme.muted)]),
-                Some(Err(problem)) => {
-                    canvas.lines(inside, &wrap(&words::problem(problem, theme), width, 2))
-                }
+                None => canvas.pending(inside),
+                Some(Err(problem)) => canvas.problem(inside, problem),
                 Some(Ok(lines)) if lines.is_empty() => {
                     canvas.centred(inside, &[line("no output", theme.muted)])
                 }

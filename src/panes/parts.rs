@@ -1,11 +1,9 @@
 //! A plan under way: its parts, each with its agent and how far it has got.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
 
-use super::canvas::{Canvas, Target, padded, take};
-use super::text::{Text, cell, first_rows, line, span, wrap};
+use super::canvas::{Canvas, Target, narrowed, padded, take};
+use super::text::{Text, bold, cell, first_rows, line, span, wrap};
 use super::words::offer;
 use crate::app::App;
 use crate::app::commands::Action;
@@ -22,7 +20,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, run: &Run) {
         return;
     };
     canvas.clickable(area, Target::Page);
-    let mut area = padded(area, area.width.saturating_sub(MAX_WIDTH) / 2);
+    let mut area = narrowed(area, MAX_WIDTH);
     let width = usize::from(padded(area, 2).width);
     let height = usize::from(area.height).saturating_sub(OTHER_ROWS).max(1);
     take(&mut area, 1);
@@ -50,8 +48,7 @@ fn standing(run: &Run, app: &App) -> Text {
     let (theme, route) = (app.theme(), &run.routes[0]);
     let merged = run.parts.iter().filter(|part| part.state.is_merged()).count();
     let (all, branch) = (run.parts.len(), route.id.task.plan_branch());
-    let text =
-        Line::from(span(format!("{merged} of {all} merged into {branch}"), theme.strong).bold());
+    let text = bold(format!("{merged} of {all} merged into {branch}"), theme.strong);
     match route.phase {
         Phase::Gathering => text,
         Phase::Failed(_) => offer(text, Action::Open, "opens the part that needs you", app),

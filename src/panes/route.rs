@@ -1,7 +1,7 @@
 //! One route's panes, as both layouts use them.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
+use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, Target};
@@ -23,7 +23,15 @@ pub struct Subject<'a> {
     pub theme: &'a Theme,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub fn new(app: &'a App, open: &'a Open, run: &'a Run, route: &'a Route) -> Self {
+        Self { open, run, route, app, theme: app.theme() }
+    }
+
+    pub fn all(app: &'a App, open: &'a Open, run: &'a Run) -> Vec<Self> {
+        run.routes.iter().map(|route| Self::new(app, open, run, route)).collect()
+    }
+
     pub fn is_selected(self) -> bool {
         self.open.selected == self.route.id
     }
@@ -33,7 +41,7 @@ impl Subject<'_> {
         self.route.evidence.is_some() && self.route.current_evidence().is_none()
     }
 
-    pub fn border(self) -> ratatui::style::Color {
+    pub fn border(self) -> Color {
         match (self.is_selected(), self.open.typing) {
             (true, true) => self.theme.leader,
             (true, false) => self.theme.accent,

@@ -25,7 +25,7 @@ pub fn scene_name(scene: &Scene) -> String {
 }
 
 /// A count of findings, which is a failure if a new one is of a kind that fails.
-pub fn findings<'a>(
+fn findings<'a>(
     all: impl Iterator<Item = (&'a Shot, &'a Finding)>,
     run: &Run,
     theme: &Theme,
@@ -182,7 +182,7 @@ impl<'a> View<'a> {
 }
 
 fn picture(canvas: &mut Canvas, room: Rect, framing: Framing) {
-    let (pictures, theme) = (&canvas.app.pictures, canvas.theme);
+    let pictures = &canvas.app.pictures;
     // While this framing is being made, an earlier one that fits stands in for it.
     let stands_in = |other: &Framing| {
         let fits = other.room.width <= room.width && other.room.height <= room.height;
@@ -191,10 +191,8 @@ fn picture(canvas: &mut Canvas, room: Rect, framing: Framing) {
     };
     let earlier = || pictures.iter().find(|(other, _)| stands_in(other)).map(|(_, made)| made);
     match pictures.get(&framing).or_else(earlier) {
-        None => canvas.centred(room, &[line("…", theme.muted)]),
-        Some(Err(problem)) => {
-            canvas.lines(room, &wrap(&words::problem(problem, theme), room.width.into(), 2))
-        }
+        None => canvas.pending(room),
+        Some(Err(problem)) => canvas.problem(room, problem),
         Some(Ok(picture)) => {
             if !canvas.covered || matches!(picture.cells, Protocol::Halfblocks(_)) {
                 let margin = room.width.saturating_sub(picture.cells.size().width) / 2;

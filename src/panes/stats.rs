@@ -1,18 +1,17 @@
 //! How each agent, gate and critic has done.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, Target};
-use super::text::{line, span, wrap};
+use super::text::{bold, line, wrap};
 use super::words;
 use crate::app::commands::Action;
 use crate::model::{Problem, Stats, aligned};
 
 pub fn draw(canvas: &mut Canvas, area: Rect, stats: Option<&Result<Stats, Problem>>, top: usize) {
     let theme = canvas.theme;
-    let title = span("Statistics", theme.strong).bold().into();
+    let title = bold("Statistics", theme.strong);
     let inside = canvas.frame(area, theme.accent, title, Line::default());
     let lines = match stats {
         None => vec![line("…", theme.muted)],
@@ -25,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, stats: Option<&Result<Stats, Proble
             }
             for table in stats.tables() {
                 let mut rows = aligned(&table).into_iter();
-                let heading = rows.next().map(|heading| span(heading, theme.accent).bold().into());
+                let heading = rows.next().map(|heading| bold(heading, theme.accent));
                 lines.extend([Line::default()].into_iter().chain(heading));
                 lines.extend(rows.map(|row| line(row, theme.text)));
             }

@@ -4,7 +4,7 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 
 use super::route::Subject;
-use super::text::{Text, cell, line, span, wrap};
+use super::text::{Text, bold, cell, line, span, wrap};
 use super::words::offer;
 use crate::app::commands::Action;
 use crate::app::{App, Theme};
@@ -94,7 +94,7 @@ fn side_by_side(change: &TestChange, width: usize, theme: &Theme) -> Vec<Text> {
     old.insert(0, line("on the base", theme.muted));
     new.insert(0, line("now", theme.muted));
     let mut rows = vec![Line::default()];
-    rows.extend(wrap(&span(change.title(), theme.strong).bold().into(), width, 2));
+    rows.extend(wrap(&bold(change.title(), theme.strong), width, 2));
     rows.extend((0..old.len().max(new.len())).map(|at| {
         let left = cell(old.get(at).cloned().unwrap_or_default(), half);
         let right = new.get(at).cloned().unwrap_or_default().spans;

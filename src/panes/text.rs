@@ -17,6 +17,10 @@ pub fn line(text: impl ToString, colour: Color) -> Text {
     span(text, colour).into()
 }
 
+pub fn bold(text: impl ToString, colour: Color) -> Text {
+    span(text, colour).bold().into()
+}
+
 /// The text in exactly `width` cells, of which the last is blank.
 pub fn cell(text: impl Into<Text>, width: usize) -> Vec<Span<'static>> {
     let mut text = cut(&text.into(), width.saturating_sub(1));

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::canvas::{Canvas, GUTTER, Target, padded, take};
-use super::text::{Text, labelled, line, span, wrap};
+use super::canvas::{Canvas, GUTTER, narrowed, padded};
+use super::text::{Text, bold, labelled, line, span, wrap};
 use super::words;
 use crate::app::commands::Action;
 use crate::app::{App, Theme};
@@ -21,7 +20,7 @@ const PITCH: &str = "Several agents try your task at once, and you pick the winn
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let (app, theme) = (canvas.app, canvas.theme);
-    let mut area = padded(area, area.width.saturating_sub(MAX_WIDTH) / 2);
+    let area = narrowed(area, MAX_WIDTH);
     let width = usize::from(padded(area, GUTTER).width);
     let mut rows = wrap(&line(PITCH, theme.text), width, 0);
     rows.push(Line::default());
@@ -31,15 +30,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         Some(Ok(findings)) => found(findings, width, theme),
     });
 
-    let spare = usize::from(area.height).saturating_sub(rows.len() + 4);
-    take(&mut area, spare / 3);
-    let title = span("No tasks yet", theme.strong).bold().into();
-    let mut inside =
-        canvas.frame(take(&mut area, rows.len() + 4), theme.accent, title, Line::default());
-    let height = usize::from(inside.height.saturating_sub(2));
-    canvas.scrolled(take(&mut inside, height), Target::Page, app.welcome.top, &rows);
-    canvas.rule(take(&mut inside, 1), theme.accent, Line::default(), Line::default());
-    canvas.line(inside, &next_step(app));
+    canvas.card(area, "No tasks yet", app.welcome.top, &rows, &next_step(app));
 }
 
 fn next_step(app: &App) -> Text {
@@ -54,8 +45,7 @@ fn next_step(app: &App) -> Text {
         }
         _ => (Action::Open, "writes a task", "nothing is built until you approve it"),
     };
-    let key = Line::from(words::hint(&app.keys.hint(action), what, theme).to_vec());
-    words::joined([key, line(otherwise, theme.muted)], " · ", theme)
+    words::joined([words::key(action, what, app), line(otherwise, theme.muted)], " · ", theme)
 }
 
 fn found(findings: &Findings, width: usize, theme: &Theme) -> Vec<Text> {
@@ -64,7 +54,7 @@ fn found(findings: &Findings, width: usize, theme: &Theme) -> Vec<Text> {
         none if none.is_empty() => "Found here, with no settings".into(),
         files => format!("Found here, and in {files}"),
     };
-    let mut heading = Line::from(span(heading, theme.accent).bold());
+    let mut heading = bold(heading, theme.accent);
     if !findings.is_trusted {
         heading.push_span(span("  ▲ you will be asked to trust it", theme.warning));
     }

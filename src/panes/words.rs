@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ratatui::style::{Color, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
 use super::text::{Text, line, span};
 use crate::app::commands::Action;
@@ -150,8 +150,13 @@ pub fn problem(problem: &Problem, theme: &Theme) -> Text {
 }
 
 /// A key, and what it does.
-pub fn hint(key: &str, what: &str, theme: &Theme) -> [Span<'static>; 2] {
-    [span(key, theme.accent).bold(), span(format!(" {what}"), theme.muted)]
+pub fn hint(key: &str, what: &str, theme: &Theme) -> Text {
+    Line::from(vec![span(key, theme.accent).bold(), span(format!(" {what}"), theme.muted)])
+}
+
+/// The same, with the key that is in force for an action.
+pub fn key(action: Action, what: &str, app: &App) -> Text {
+    hint(&app.keys.hint(action), what, app.theme())
 }
 
 /// The text, then the key that answers it.
@@ -160,7 +165,7 @@ pub fn offer(mut text: Text, action: Action, what: &str, app: &App) -> Text {
         return text;
     }
     text.push_span(span(" · ", app.theme().muted));
-    text.extend(hint(&app.keys.hint(action), what, app.theme()));
+    text.extend(key(action, what, app));
     text
 }
 

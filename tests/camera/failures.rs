@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::http::StatusCode;
 use axum::routing::get;
-use photofinish::workers::camera::{BrokenPage, Limits};
+use photofinish::workers::camera::BrokenPage;
 use tokio::net::TcpSocket;
 
 use crate::rig::{Browser, Rig, SMALL, html};
@@ -47,7 +47,7 @@ async fn a_refused_connection_is_named() {
 async fn a_blank_page_is_an_error() {
     let page = html("<body style='background: navy'><p style='opacity: 0'>Never shown");
     let Some(mut rig) = Rig::serving(Router::new().route("/", page)).await else { return };
-    rig.camera = rig.camera.with_limits(Limits { settle: Duration::ZERO, ..Limits::default() });
+    rig.camera.limits.settle = Duration::ZERO;
     assert_eq!(fault(&rig, "/").await, BrokenPage::Blank);
 }
 
@@ -58,7 +58,7 @@ async fn a_page_that_hangs_runs_out_of_time() {
         .route("/silent", get(std::future::pending::<()>));
     let Some(mut rig) = Rig::serving(routes).await else { return };
     let page = Duration::from_millis(1500);
-    rig.camera = rig.camera.with_limits(Limits { page, ..Limits::default() });
+    rig.camera.limits.page = page;
     let faults = tokio::join!(fault(&rig, "/spins"), fault(&rig, "/silent"));
     assert_eq!(faults, (BrokenPage::Hung(page), BrokenPage::Hung(page)));
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 use axum::Router;
 use axum::routing::get;
 use photofinish::model::Take;
-use photofinish::workers::camera::Limits;
 
 use crate::rig::{GREEN, PHONE, Rig, html, take};
 
@@ -81,7 +80,7 @@ async fn a_page_that_never_rests_is_shot_anyway() {
     let routes =
         Router::new().route("/", html(&page)).route("/never", get(std::future::pending::<()>));
     let Some(mut rig) = Rig::serving(routes).await else { return };
-    rig.camera = rig.camera.with_limits(Limits { settle: Duration::ZERO, ..Limits::default() });
+    rig.camera.limits.settle = Duration::ZERO;
     assert_eq!(rig.picture("/").await.get_pixel(50, 50).0, GREEN);
 }
 

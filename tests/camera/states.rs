@@ -7,7 +7,7 @@ use axum::extract::RawQuery;
 use axum::http::StatusCode;
 use axum::routing::get;
 use photofinish::model::{ColourScheme, PageStep, RequestStub, StubAnswer, Take};
-use photofinish::workers::camera::{BrokenPage, Limits};
+use photofinish::workers::camera::BrokenPage;
 
 use crate::rig::{GREEN, PHONE, Rig, html, take};
 
@@ -89,7 +89,7 @@ async fn a_step_follows_a_link_and_waits_out_a_slow_timer() {
 async fn a_step_that_cannot_be_done_says_why() {
     let page = html("<button>Pay</button><p style='position: fixed; inset: 0; margin: 0'></p>");
     let Some(mut rig) = Rig::serving(Router::new().route("/", page)).await else { return };
-    rig.camera = rig.camera.with_limits(Limits { step: Duration::ZERO, ..Limits::default() });
+    rig.camera.limits.step = Duration::ZERO;
     for (element, why) in [
         ("#none", "no element matched"),
         ("button", "another element covered it"),

@@ -169,10 +169,10 @@ impl Rig {
                 Answer::Coloured(excerpt.clone(), excerpt.colour())
             }
             Effect::Call(Call::Search { route, needle, from, older }) => {
-                Answer::Found(route, Ok(terminal(route.index).search(&needle, from, older)))
+                Answer::Found(route, terminal(route.index).search(&needle, from, older))
             }
             Effect::Call(Call::Selection(route, from, to)) => {
-                Answer::Selected(Ok(terminal(route.index).text(from, to)))
+                Answer::Selected(terminal(route.index).text(from, to))
             }
             Effect::Call(call) => return self.calls.push(call),
         };

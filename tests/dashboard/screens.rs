@@ -197,7 +197,7 @@ fn the_pagers() {
     let story = landed();
     snapshot("ledger", |size| {
         let mut rig = Rig::on(size, &story);
-        rig.press("L").answer(Answer::Ledger(Some(TASK), 0, Ok(story.journal.entries.clone())));
+        rig.press("L").answer(Answer::Ledger(Some(TASK), 0, story.journal.entries.clone()));
         rig
     });
     snapshot("ledger_of_all", |size| {
@@ -207,7 +207,7 @@ fn the_pagers() {
             entry.name = (entry.by == Actor::Person).then(|| "Zoë Test".into());
         }
         let mut rig = listing(size, &[picked()]);
-        rig.press("L").answer(Answer::Ledger(None, 0, Ok(entries)));
+        rig.press("L").answer(Answer::Ledger(None, 0, entries));
         rig
     });
     snapshot("log", |size| {

@@ -45,7 +45,7 @@ impl App {
 
     /// Steps over routes that share a column.
     pub(super) fn turn_column(&mut self, step: isize) {
-        let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let Some((run, route)) = self.route() else { return };
         let columns = run.columns();
         let now = columns.iter().position(|column| column.ids.contains(&route.id)).unwrap_or(0);
         let next = (now + columns.len()).saturating_add_signed(step) % columns.len();

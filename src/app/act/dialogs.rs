@@ -125,7 +125,7 @@ impl App {
     }
 
     fn needs_reason(&self, confirm: &Confirm) -> bool {
-        let route = self.open.as_ref().and_then(|open| open.run()?.route(confirm.route));
+        let route = self.run().and_then(|run| run.route(confirm.route));
         route.is_some_and(|route| route.is_judged() && !route.is_ready())
     }
 
@@ -133,7 +133,7 @@ impl App {
     fn filled_in(&self, confirm: &Confirm) -> Result<Pick, (Blank, &'static str)> {
         let text = |field: &Field| Some(field.text().trim().to_owned()).filter(|t| !t.is_empty());
         let (overridden, branch) = (text(&confirm.reason), text(&confirm.branch));
-        let target = self.open.as_ref().and_then(|open| open.run()?.plan.origin.target.as_ref());
+        let target = self.run().and_then(|run| run.plan.origin.target.as_ref());
         if overridden.is_none() && self.needs_reason(confirm) {
             return Err((Blank::Reason, "say why it should land anyway"));
         }

@@ -7,8 +7,10 @@ mod dialogs;
 mod mouse;
 mod moving;
 mod orders;
+mod paging;
 mod reviewing;
 mod scrolling;
+mod searching;
 mod visiting;
 
 use terminput::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};

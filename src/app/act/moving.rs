@@ -1,11 +1,11 @@
 //! Moves among tasks, routes, panes and screens.
 
 use crate::app::commands::Action;
-use crate::app::layer::{Content, Layer, Log, Pager};
+use crate::app::layer::{Content, Layer, Pager};
 use crate::app::needs::Need;
 use crate::app::open::{Pane, Scene};
 use crate::app::{App, Call};
-use crate::model::{Measures, Outcome, Problem, Route, Run};
+use crate::model::Problem;
 
 impl App {
     pub(super) fn open_listed(&mut self) {
@@ -31,7 +31,7 @@ impl App {
             }
         } else if matches!(self.layers.last(), Some(Layer::Compare)) {
             self.turn_column(step);
-        } else if let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) {
+        } else if let Some((run, route)) = self.route() {
             self.select(turn(route.id.index.into(), run.routes.len()));
         }
     }
@@ -57,7 +57,7 @@ impl App {
     }
 
     pub(super) fn start_typing(&mut self) {
-        let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let Some((run, route)) = self.route() else { return };
         let is_landing = run.landing.as_ref().is_some_and(|landing| landing.route == route.id);
         if is_landing || route.session.is_some() || route.is_in_agents_hands() {
             return self.set_typing(true);
@@ -114,30 +114,6 @@ impl App {
         }
     }
 
-    pub(super) fn open_ledger(&mut self) {
-        self.call(Call::Ledger(self.open.as_ref().map(|open| open.selected.task), 0));
-        self.page_through(Content::Ledger(Vec::new()));
-    }
-
-    pub(super) fn open_logs(&mut self) {
-        let Some(open) = &self.open else { return };
-        let Some((run, route)) = open.route() else { return };
-        let logs = logs_of(run, route);
-        let wanted = if open.pane == Pane::Critic { Kind::Critic } else { Kind::Failure };
-        let shown = logs.iter().position(|(kind, _)| *kind == wanted).unwrap_or(0);
-        let logs: Vec<_> = logs.into_iter().map(|(_, log)| log).collect();
-        let Some(log) = logs.get(shown) else {
-            return self.note(format!("{} has no log yet", route.id));
-        };
-        self.call(Call::Log(log.path.clone()));
-        self.page_through(Content::Logs { logs, shown, lines: None });
-    }
-
-    fn page_through(&mut self, content: Content) {
-        self.search = None;
-        self.layers.push(Layer::Pager(Pager { content, top: None }));
-    }
-
     pub(super) fn back(&mut self) {
         if self.search.take().is_some() || self.layers.pop().is_some() {
             return;
@@ -149,51 +125,4 @@ impl App {
             _ => self.open = None,
         }
     }
-}
-
-#[derive(PartialEq)]
-enum Kind {
-    Pass,
-    Failure,
-    Critic,
-    OnBase,
-}
-
-/// The route's logs, then those of what failed on the base.
-fn logs_of(run: &Run, route: &Route) -> Vec<(Kind, Log)> {
-    let commands = |owner: &str, measures: &Measures| -> Vec<_> {
-        let log = |(name, outcome): (&str, &Outcome)| {
-            let kind = if outcome.passed() { Kind::Pass } else { Kind::Failure };
-            (kind, Log { name: format!("{owner} {name}"), path: outcome.log.clone() })
-        };
-        let gates = run.plan.gates.iter().map(|gate| gate.name.as_str()).zip(&measures.gates);
-        measures.failed_setup.iter().map(|setup| ("setup", setup)).chain(gates).map(log).collect()
-    };
-    let mut logs = Vec::new();
-    if let Some(evidence) = &route.evidence {
-        let stale = if route.current_evidence().is_some() { "" } else { " stale" };
-        let owner = format!("{}{stale}", route.id);
-        logs = commands(&owner, &evidence.measures);
-        for (index, gate) in run.plan.gates.iter().enumerate() {
-            logs.extend(route.bases_tests(index).map(|outcome| {
-                let name = format!("{owner} {} with the base's tests", gate.name);
-                let kind = if outcome.passed() { Kind::Pass } else { Kind::Failure };
-                (kind, Log { name, path: outcome.log.clone() })
-            }));
-        }
-        logs.extend(run.test_doubts(route).and(route.audit()).map(|audit| {
-            (
-                Kind::Failure,
-                Log { name: format!("{owner} changed tests"), path: audit.record.clone() },
-            )
-        }));
-        logs.extend(evidence.reviews.iter().map(|review| {
-            (Kind::Critic, Log { name: format!("{owner} critic"), path: review.log.clone() })
-        }));
-    }
-    let on_base = commands("base", &run.baseline).into_iter();
-    logs.extend(
-        on_base.filter(|(kind, _)| *kind == Kind::Failure).map(|(_, log)| (Kind::OnBase, log)),
-    );
-    logs
 }

@@ -38,7 +38,7 @@ impl App {
     }
 
     pub(super) fn pick(&mut self) {
-        let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let Some((run, route)) = self.route() else { return };
         let id = route.id;
         if !route.is_judged() || route.ending.is_some() {
             let state =
@@ -75,7 +75,7 @@ impl App {
     }
 
     pub(super) fn waive(&mut self) {
-        let Some(run) = self.open.as_ref().and_then(|open| open.run()) else { return };
+        let Some(run) = self.run() else { return };
         let Some(name) = run.red_on_base().next().map(|(gate, _)| gate.name.clone()) else {
             return self.note("No required gate fails on the base");
         };
@@ -84,7 +84,7 @@ impl App {
 
     /// Frees the step that the banner names.
     pub(super) fn free(&mut self) {
-        let Some(run) = self.open.as_ref().and_then(|open| open.run()) else { return };
+        let Some(run) = self.run() else { return };
         let Some(step) = run.sandbox_error().map(|error| error.step.to_owned()) else {
             return self.note("The sandbox has stopped nothing");
         };
@@ -98,24 +98,18 @@ impl App {
             self.layers.pop();
             return self.order(order);
         }
-        let Some((run, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let Some((run, route)) = self.route() else { return };
         let Some(tree) = run.awaiting_acceptance(route).and(route.tree()).cloned() else {
             return self.note(format!("{} has nothing to accept", route.id));
         };
-        self.show_from_top(Content::TestChanges(route.id, tree));
+        self.page_through(Content::TestChanges(route.id, tree), Some(0));
     }
 
     pub(super) fn cross_test(&mut self) {
-        if self.open.as_ref().and_then(|open| open.run()).is_some_and(|run| run.end.is_none()) {
+        if self.run().is_some_and(|run| run.end.is_none()) {
             self.order(Order::CrossTest);
         }
-        self.show_from_top(Content::Matrix);
-    }
-
-    fn show_from_top(&mut self, content: Content) {
-        self.search = None;
-        self.layers.retain(|layer| !matches!(layer, Layer::Pager(_)));
-        self.layers.push(Layer::Pager(Pager { content, top: Some(0) }));
+        self.page_through(Content::Matrix, Some(0));
     }
 
     pub(super) fn close_task(&mut self) {

@@ -7,7 +7,7 @@ use crate::model::{Problem, RouteId};
 
 impl App {
     pub(super) fn visit(&mut self, in_editor: bool) {
-        let Some((_, route)) = self.open.as_ref().and_then(|open| open.route()) else { return };
+        let Some((_, route)) = self.route() else { return };
         let Some(place) = &route.place else {
             let problem = Problem::new(format!("{} has no worktree", route.id));
             return self.complain(match route.is_over() {

@@ -1,14 +1,18 @@
 //! Carries out the dashboard's calls, keeping all that blocks off the thread that draws.
 
+use std::path::Path;
 use std::sync::Arc;
+
+use tokio::runtime::Handle;
 
 use super::visits::browse;
 use crate::app::compare::{Fetch, Fetched, PlateFiles, Plates};
 use crate::app::{Answer, Call};
 use crate::client::{Client, PullRequest};
 use crate::config::{Project, keep_theme};
-use crate::model::{Brief, Order, Pick, Problem, TaskId, plain};
+use crate::model::{Brief, Order, Pick, Problem, Spec, TaskId, plain};
 use crate::report;
+use crate::workers::process::Environment;
 
 /// A log's longer lines are broken, so that each fits a small window when it is wrapped.
 const MAX_LINE_CHARS: usize = 1000;
@@ -22,83 +26,48 @@ pub struct Caller {
 
 impl Caller {
     pub async fn perform(self, call: Call) -> Answer {
-        let Self { client, project } = self;
-        match call {
+        self.attempt(call).await.unwrap_or_else(Answer::Failed)
+    }
+
+    /// An error that a screen shows in its own way is part of the answer.
+    async fn attempt(self, call: Call) -> Result<Answer, Problem> {
+        let client = self.client;
+        let project = self.project.ok_or_else(|| Problem::new("this is a replay"));
+        Ok(match call {
             Call::Log(path) => {
-                let lines = match client.file(path.clone()).await {
-                    Ok(bytes) => aside(move || Ok(log_lines(&bytes))).await,
-                    Err(problem) => Err(problem),
-                };
+                let lines = with_file(&client, &path, |bytes| Ok(log_lines(bytes))).await;
                 Answer::Log(path, lines)
             }
-            Call::Ledger(task, skip) => Answer::Ledger(task, skip, client.ledger(task, skip).await),
+            Call::Ledger(task, skip) => {
+                Answer::Ledger(task, skip, client.ledger(task, skip).await?)
+            }
             Call::Search { route, needle, from, older } => {
-                Answer::Found(route, client.search(route, needle, from, older).await)
+                Answer::Found(route, client.search(route, needle, from, older).await?)
             }
             Call::Selection(route, from, to) => {
-                Answer::Selected(client.selection(route, from, to).await)
+                Answer::Selected(client.selection(route, from, to).await?)
             }
             Call::Picture(framing) => {
                 let asked = framing.clone();
-                let picture = match client.file(framing.file.clone()).await {
-                    Ok(png) => aside(move || asked.develop(&png)).await,
-                    Err(problem) => Err(problem),
-                };
+                let picture =
+                    with_file(&client, &framing.file, move |png| asked.develop(png)).await;
                 Answer::Picture(framing, picture)
             }
             Call::Fetch(wanted) => Answer::Fetched(fetch(&client, wanted).await),
             Call::Colour(excerpt) => {
                 let asked = excerpt.clone();
-                Answer::Coloured(
-                    excerpt,
-                    aside(move || Ok(asked.colour())).await.unwrap_or_default(),
-                )
+                let colours = aside(move || Ok(asked.colour())).await;
+                Answer::Coloured(excerpt, colours.unwrap_or_default())
             }
-            call => match project {
-                Some(project) => Self::act(client, project, call).await,
-                None => Answer::Refused(Problem::new("this is a replay")),
-            },
-        }
-    }
-
-    /// The calls that need the repository.
-    async fn act(client: Client, project: Arc<Project>, call: Call) -> Answer {
-        match call {
-            Call::Log(_)
-            | Call::Ledger(..)
-            | Call::Search { .. }
-            | Call::Selection(..)
-            | Call::Picture(_)
-            | Call::Fetch(_)
-            | Call::Colour(_) => unreachable!("these need no repository"),
-            Call::Add(spec) => {
-                let added = client.add(spec).await;
-                // Settings that cannot be used are shown on the approval screen, which comes next.
-                if let Some(task) = added.as_ref().ok().filter(|task| task.spec.wants_triage()) {
-                    let _ = triage(&client, project, task.id).await;
-                }
-                Answer::Added(added.map(|task| task.id))
-            }
-            Call::Triage(task) => Answer::Triaged(triage(&client, project, task).await),
+            Call::Stats => Answer::Stats(client.stats().await),
+            Call::Add(spec) => Answer::Added(add(&client, project?, spec).await),
+            Call::Triage(task) => triage(&client, project?, task).await.map(|()| Answer::Done)?,
             Call::Order(task, order, environment) => {
-                let result = async {
-                    let environment = match environment {
-                        Some(environment) => environment,
-                        None => aside(move || Ok(project.environment())).await?,
-                    };
-                    let task = client.order(task, order.clone(), environment).await?;
-                    // The answer may come before the update that tells of a save that failed.
-                    let killed = order.route().filter(|_| matches!(order, Order::Kill(..)));
-                    let trouble = killed.and_then(|id| task.route(id).ok()?.1.trouble.clone());
-                    let kept =
-                        |what| Problem::new(what).hint("it is stopped, and no file was removed");
-                    trouble.map(kept).map_or(Ok(()), Err)
-                };
-                let result = result.await;
+                let result = give(&client, project?, task, &order, environment).await;
                 Answer::Ordered(task, order, result)
             }
             Call::Propose(task, choices, trusted) => {
-                let (of, asked) = (Arc::clone(&task), choices.clone());
+                let (project, of, asked) = (project?, Arc::clone(&task), choices.clone());
                 let proposal = async {
                     if let Some(digest) = trusted {
                         client.trust(digest).await?;
@@ -108,29 +77,54 @@ impl Caller {
                 Answer::Proposed(task, choices, proposal.await)
             }
             Call::PullRequest(pick) => {
-                let (task, runtime) = (pick.route.task, tokio::runtime::Handle::current());
+                let (project, task, runtime) = (project?, pick.route.task, Handle::current());
                 let opened = move || runtime.block_on(pull_request(&client, &project, pick));
                 Answer::PullRequest(task, aside(opened).await)
             }
-            Call::Browse(address) => Answer::Browsed(browse(address.as_ref(), &project.env).await),
+            Call::Browse(address) => {
+                Answer::Browsed(browse(address.as_ref(), &project?.env).await?)
+            }
             Call::Report(task) => {
+                let project = project?;
                 let file = project.home.report(task);
-                Answer::Browsed(
-                    match report::write(&client, project.name(), task, file.clone()).await {
-                        Ok(()) => browse(file.as_ref(), &project.env).await,
-                        Err(error) => Err(error.into()),
-                    },
-                )
+                report::write(&client, project.name(), task, file.clone()).await?;
+                Answer::Browsed(browse(file.as_ref(), &project.env).await?)
             }
-            Call::Stats => Answer::Stats(client.stats().await),
             Call::Findings => {
-                Answer::Findings(aside(move || project.findings().map(Box::new)).await)
+                Answer::Findings(aside(move || project?.findings().map(Box::new)).await)
             }
-            Call::KeepTheme(choice) => {
-                Answer::Kept(aside(move || keep_theme(&project.user_file, &choice)).await)
-            }
-        }
+            Call::KeepTheme(choice) => aside(move || keep_theme(&project?.user_file, &choice))
+                .await
+                .map(|()| Answer::Done)?,
+        })
     }
+}
+
+async fn add(client: &Client, project: Arc<Project>, spec: Spec) -> Result<TaskId, Problem> {
+    let task = client.add(spec).await?;
+    if task.spec.wants_triage() {
+        // Settings that cannot be used are shown on the approval screen, which comes next.
+        let _ = triage(client, project, task.id).await;
+    }
+    Ok(task.id)
+}
+
+async fn give(
+    client: &Client,
+    project: Arc<Project>,
+    task: TaskId,
+    order: &Order,
+    environment: Option<Environment>,
+) -> Result<(), Problem> {
+    let environment = match environment {
+        Some(environment) => environment,
+        None => aside(move || Ok(project.environment())).await?,
+    };
+    let task = client.order(task, order.clone(), environment).await?;
+    // The answer may come before the update that tells of a save that failed.
+    let Order::Kill(killed, _) = order else { return Ok(()) };
+    let kept = |what| Problem::new(what).hint("it is stopped, and no file was removed");
+    task.route(*killed)?.1.trouble.clone().map(kept).map_or(Ok(()), Err)
 }
 
 /// It waits for git between its awaits.
@@ -174,6 +168,15 @@ async fn plates(client: &Client, files: PlateFiles) -> Result<Arc<Plates>, Probl
         });
     }
     aside(move || Plates::decode(&pngs).map(Arc::new)).await
+}
+
+async fn with_file<T: Send + 'static>(
+    client: &Client,
+    path: &Path,
+    work: impl FnOnce(&[u8]) -> anyhow::Result<T> + Send + 'static,
+) -> Result<T, Problem> {
+    let bytes = client.file(path.into()).await?;
+    aside(move || work(&bytes)).await
 }
 
 async fn aside<T: Send + 'static>(

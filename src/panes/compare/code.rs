@@ -1,7 +1,6 @@
 //! The selected route's code against the base's or another route's, with the comments on it.
 
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::{divide, files};
@@ -12,7 +11,7 @@ use crate::app::open::Open;
 use crate::model::{RouteId, Run, Survey};
 use crate::panes::canvas::{Canvas, Region, Target, last_top, padded, take};
 use crate::panes::diff::{self, Row};
-use crate::panes::text::{Text, first_rows, line, span, wrap};
+use crate::panes::text::{Text, bold, first_rows, line, span, wrap};
 use crate::panes::words;
 
 /// From this width on, the files are beside the diff instead of above it.
@@ -47,26 +46,21 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run, survey:
         words::offer(title, Action::Look(Look::Against), "against", canvas.app),
     );
 
-    let say = |text: String| [line(text, theme.muted)];
+    let app = canvas.app;
+    let empty =
+        |text: &str, action, what| [words::offer(line(text, theme.muted), action, what, app)];
     match (diff, reading) {
         _ if pair.is_none() => {
-            let [text] = say(format!("{} has handed in no files yet", open.selected));
-            canvas
-                .centred(area, &[words::offer(text, Action::Back, "shows it at work", canvas.app)])
+            let text = format!("{} has handed in no files yet", open.selected);
+            canvas.centred(area, &empty(&text, Action::Back, "shows it at work"));
         }
-        (Some(Err(problem)), _) => {
-            canvas.lines(area, &wrap(&words::problem(problem, theme), area.width.into(), 2))
-        }
+        (Some(Err(problem)), _) => canvas.problem(area, problem),
         (_, Some(reading)) if reading.bands.is_empty() => {
-            let ([text], against) =
-                (say("Their files are the same".into()), Action::Look(Look::Against));
-            canvas.centred(
-                area,
-                &[words::offer(text, against, "holds it against another", canvas.app)],
-            )
+            let (text, against) = ("Their files are the same", Action::Look(Look::Against));
+            canvas.centred(area, &empty(text, against, "holds it against another"));
         }
         (_, Some(reading)) => bands(canvas, area, open, &reading),
-        _ => canvas.centred(area, &say("…".into())),
+        _ => canvas.pending(area),
     }
     (canvas.drawn.wanted.pair, canvas.drawn.focus) = (pair, Some(Target::Code));
 }
@@ -74,7 +68,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run, survey:
 fn sides(run: &Run, against: Option<RouteId>, selected: RouteId, theme: &Theme) -> Text {
     let name = |id| run.route(id).map(|route| words::name(run, route, id == selected, theme));
     let mut text = line("− ", theme.bad);
-    text.extend(against.and_then(name).unwrap_or_else(|| span("base", theme.text).bold().into()));
+    text.extend(against.and_then(name).unwrap_or_else(|| bold("base", theme.text)));
     text.push_span(span("  + ", theme.good));
     text.extend(name(selected).unwrap_or_default());
     text

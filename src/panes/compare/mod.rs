@@ -68,13 +68,7 @@ fn evidence(canvas: &mut Canvas, mut area: Rect, open: &Open, run: &Run, all: &C
         pictures::draw(canvas, take(&mut below, 1), below, &grid);
     } else {
         for slot in &grid.slots {
-            let subject = Subject {
-                open,
-                run,
-                route: slot.column.route,
-                app: canvas.app,
-                theme: canvas.theme,
-            };
+            let subject = Subject::new(canvas.app, open, run, slot.column.route);
             canvas.drawn.diffs.push(subject.route.id);
             diff::draw(canvas, slot.within(below), subject);
         }

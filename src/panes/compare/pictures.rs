@@ -14,10 +14,10 @@ use crate::app::Theme;
 use crate::app::commands::Action;
 use crate::app::compare::{Lineup, Mark, Plates, Stage};
 use crate::app::open::Scene;
-use crate::model::{Area, Problem, Shot, count};
+use crate::model::{Area, Shot, count};
 use crate::panes::canvas::{Canvas, Target, take};
 use crate::panes::shot::{self, View};
-use crate::panes::text::{Text, first_rows, line, wrap};
+use crate::panes::text::{Text, first_rows, line};
 use crate::panes::words;
 
 /// One column's shot. `view` is `None` where there is no evidence about the present files.
@@ -50,8 +50,8 @@ pub fn draw(canvas: &mut Canvas, rule: Rect, mut area: Rect, grid: &Grid) {
     let mut facts = vec![title(grid, &scene, theme)];
     match plates {
         _ if area.is_empty() || grid.base.width == 0 => {}
-        None => canvas.centred(area, &[line("…", theme.muted)]),
-        Some(Err(problem)) => complain(canvas, area, problem),
+        None => canvas.pending(area),
+        Some(Err(problem)) => canvas.problem(area, problem),
         Some(Ok(plates)) => facts.extend(line_up(canvas, area, grid, &panels, plates)),
     }
     divide(canvas, grid.spanned(rule), words::joined(facts, " · ", theme));
@@ -132,8 +132,8 @@ fn line_up(
     });
     let shows_base = lens.blink && app.is_off_beat() && panels[0].shot.is_some();
     match made {
-        None => canvas.centred(area, &[line("…", theme.muted)]),
-        Some(Err(problem)) => complain(canvas, area, problem),
+        None => canvas.pending(area),
+        Some(Err(problem)) => canvas.problem(area, problem),
         Some(Ok(pictures)) => {
             for (room, own) in grid.across(area).zip(pictures) {
                 let base = pictures[0].as_ref().filter(|_| shows_base);
@@ -155,8 +155,4 @@ fn line_up(
 fn focus(marks: &[Vec<Mark>], theme: &Theme) -> Option<Area> {
     let first = |wanted| marks.iter().flatten().find(|(_, colour)| *colour == wanted);
     [theme.bad, theme.warning, theme.accent].into_iter().find_map(first).map(|(area, _)| *area)
-}
-
-fn complain(canvas: &mut Canvas, area: Rect, problem: &Problem) {
-    canvas.lines(area, &wrap(&words::problem(problem, canvas.theme), area.width.into(), 2));
 }

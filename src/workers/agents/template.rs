@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use minijinja::UndefinedBehavior;
 use minijinja::value::Serde;
+use minijinja::{Error, ErrorKind, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::Start;
@@ -35,7 +35,7 @@ impl Values {
         let mut engine = minijinja::Environment::new();
         engine.set_undefined_behavior(UndefinedBehavior::Strict);
         engine.add_filter("json", |text: &str| Value::from(text).to_string());
-        engine.add_filter("shell", |text: &str| format!("'{}'", text.replace('\'', r"'\''")));
+        engine.add_filter("shell", shell);
         engine.add_filter("regex", regex);
         let rendered = engine.render_str(template, Serde(&self.0));
         rendered.with_context(|| format!("cannot fill in `{template:.80}` of the agent's settings"))
@@ -76,6 +76,11 @@ impl Values {
         }
         Ok(launch)
     }
+}
+
+fn shell(word: &str) -> Result<String, Error> {
+    let quoted = shlex::try_quote(word).map(String::from);
+    quoted.map_err(|error| Error::new(ErrorKind::InvalidOperation, error.to_string()))
 }
 
 /// From a pattern with `*` to a regular expression that stays within one argument of a call.

@@ -24,7 +24,7 @@ mod traffic;
 pub use browser::{NO_BROWSER, browser_launch, find_browser};
 pub use collect::collect;
 pub use server::wait_for_server;
-pub use shoot::{Camera, Limits};
+pub use shoot::Camera;
 pub use site::StaticSite;
 
 use crate::model::PageStep;

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use url::{Position, Url};
+
 use super::cause::{is_dev_traffic, lasting, without_origin};
 use super::devtools::{Event, Head, Request};
 use super::incident::Incident;
@@ -153,6 +155,7 @@ impl Sent {
     }
 }
 
-fn foreign_host(url: &str) -> Option<&str> {
-    url.split('/').nth(2).filter(|_| !without_origin(url).starts_with('/'))
+fn foreign_host(url: &str) -> Option<String> {
+    let parsed = Url::parse(url).ok().filter(|_| !without_origin(url).starts_with('/'))?;
+    Some(parsed[Position::BeforeHost..Position::AfterPort].into())
 }

@@ -7,11 +7,10 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 use tokio::time::{sleep, timeout};
 
-use super::BrokenPage;
 use super::devtools::DevTools;
 use super::measure::Still;
 use super::tab::Tab;
-use super::{settle, steps};
+use super::{BrokenPage, settle, steps};
 use crate::model::{Shot, Take, Viewport};
 
 /// For the browser to start, open a tab or answer, on a machine that is busy building.
@@ -45,7 +44,7 @@ impl Default for Limits {
 #[derive(Clone, Debug)]
 pub struct Camera {
     endpoint: String,
-    limits: Limits,
+    pub limits: Limits,
 }
 
 impl Camera {
@@ -62,11 +61,6 @@ impl Camera {
             Ok(Self { endpoint, limits: Limits::default() })
         };
         within_browser_limit("start", connect).await
-    }
-
-    #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
     }
 
     /// Shoots a page of `origin` into `folder`. The error is a [`BrokenPage`] when the
