@@ -50,6 +50,7 @@ impl App {
         if !had_ended && task.run().is_some_and(|run| run.end.is_some()) {
             open.typing = false;
         }
+        let was_landing = open.run().is_some_and(|run| run.landing.is_some());
         let shown = open.task.replace(Arc::clone(&task));
         let is_new = shown.is_none();
         if let Some(leader) = task.run().and_then(|run| run.leader)
@@ -63,6 +64,12 @@ impl App {
             }
         }
         let typed_ahead = open.approval.typed_ahead.take_if(|_| task.stage != Stage::Inbox);
+        if let Some(landing) = task.run().and_then(|run| run.landing.as_ref())
+            && !was_landing
+            && self.publishing == Some(landing.route)
+        {
+            self.type_to_commit(landing.route);
+        }
         self.follow_spec(shown.as_deref());
         self.follow_ledger(Some(task.id));
         for input in typed_ahead.into_iter().flatten() {
@@ -116,6 +123,7 @@ impl App {
                 }
             }
             Answer::PullRequest(task, opened) => {
+                self.publishing = None;
                 if let Some(open) = self.if_open(task) {
                     open.typing = false;
                 }

@@ -57,7 +57,10 @@ pub struct App {
     pub stock: Stock,
     /// Those not yet sent, of any task.
     pub comments: BTreeMap<Spot, String>,
-    pub(super) warned_of_comments: bool,
+    /// The route whose pull request this dashboard is opening.
+    pub publishing: Option<RouteId>,
+    /// The person has been told what detaching would leave unfinished.
+    pub(super) warned: bool,
     /// A prompt that was left unsent, which comes back when it is next asked for.
     pub(super) draft: Option<Box<Prompt>>,
     /// The last frame, which tells where the mouse points and how far panes scroll.
@@ -114,7 +117,8 @@ impl App {
             colours: Cache::new(SPARE_EXCERPTS),
             stock: Stock::default(),
             comments: BTreeMap::new(),
-            warned_of_comments: false,
+            publishing: None,
+            warned: false,
             draft: None,
             drawn: Drawn::default(),
             interest: Interest::default(),

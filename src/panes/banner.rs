@@ -10,7 +10,7 @@ use crate::app::commands::Action;
 use crate::model::{End, Phase, Route, Run, Strategy, one_line};
 
 const MAX_ROWS_EACH: usize = 3;
-const MAX_INSTRUCTION_CHARS: usize = 140;
+const MAX_QUOTED_CHARS: usize = 140;
 
 /// Returns the room below them.
 pub fn draw(canvas: &mut Canvas, mut area: Rect, run: &Run) -> Rect {
@@ -27,27 +27,32 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, run: &Run) -> Rect {
 
 fn sentences(run: &Run, app: &App) -> Vec<Text> {
     let theme = app.theme();
-    match (&run.end, &run.landing) {
-        (Some(End::Landed { route, commit, branch }), _) => {
+    let publishing = app.publishing.filter(|route| run.route(*route).is_some());
+    match (&run.end, &run.landing, publishing) {
+        (Some(End::Landed { route, commit, branch }), ..) => {
             let text = format!("✓ Landed {route} on {branch} as {}", commit.short());
-            let publication = run.publication.iter().map(|it| match it.url() {
-                Some(_) => line(it, theme.strong),
-                None => {
-                    let text = crate::model::one_line(&it.to_string(), 120);
-                    line(format!("{text} · `photofinish pick {route} --pr` goes on"), theme.warning)
+            let publication = match &run.publication {
+                Some(opened) if opened.url().is_some() => Some(line(opened, theme.strong)),
+                _ if publishing.is_some() => {
+                    Some(line("Pushing it, and opening the pull request…", theme.strong))
                 }
-            });
+                unopened => unopened.as_ref().map(|it| {
+                    let text = one_line(&it.to_string(), MAX_QUOTED_CHARS);
+                    line(format!("{text} · `photofinish pick {route} --pr` goes on"), theme.warning)
+                }),
+            };
             return [bold(text, theme.strong)].into_iter().chain(publication).collect();
         }
-        (Some(End::Closed), _) => {
-            let text = line("This task is closed", theme.muted);
-            return vec![offer(text, Action::Undo, "restores the selected route", app)];
-        }
-        (None, Some(landing)) => {
+        (Some(End::Closed), ..) => return vec![closed(run, app)],
+        (None, Some(landing), _) => {
             let text = format!("Landing {} on {}…", landing.route, landing.destination.branch());
             return vec![line(text, theme.busy)];
         }
-        (None, None) => {}
+        (None, None, Some(route)) => {
+            let text = format!("Asking GitHub whether {route} can become a pull request…");
+            return vec![line(text, theme.busy)];
+        }
+        (None, None, None) => {}
     }
     let mut sentences = vec![standing(run, app)];
     if let Some(refusal) = &run.refusal {
@@ -85,6 +90,20 @@ fn sentences(run: &Run, app: &App) -> Vec<Text> {
     sentences
 }
 
+fn closed(run: &Run, app: &App) -> Text {
+    match named(run, |route| route.ending.is_some()) {
+        none if none.is_empty() => {
+            let text = line("This task is closed", app.theme().muted);
+            offer(text, Action::Undo, "restores the selected route", app)
+        }
+        ending => line(format!("Closing the task: saving the work of {ending}…"), app.theme().busy),
+    }
+}
+
+fn named(run: &Run, holds: impl Fn(&Route) -> bool) -> String {
+    Vec::from_iter(run.routes.iter().filter(|it| holds(it)).map(|it| it.id.to_string())).join(", ")
+}
+
 fn standing(run: &Run, app: &App) -> Text {
     let theme = app.theme();
     if let Some(lead) = run.lead() {
@@ -99,8 +118,7 @@ fn standing(run: &Run, app: &App) -> Text {
     if let Some((route, next)) = run.routes.first().and_then(|it| Some((it, run.next_leg(it)?)))
         && matches!(route.phase, Phase::Paused(_) | Phase::Flagged(_))
     {
-        let (agent, told) =
-            (&next.lane.first.agent, one_line(&next.instruction, MAX_INSTRUCTION_CHARS));
+        let (agent, told) = (&next.lane.first.agent, one_line(&next.instruction, MAX_QUOTED_CHARS));
         let text =
             line(format!("▲ Stage {} waits for you. {agent}: {told}", route.leg + 2), theme.asking);
         return offer(text, Action::Proceed, "starts it", app);
@@ -109,8 +127,7 @@ fn standing(run: &Run, app: &App) -> Text {
         let text = line("No route is ready", theme.warning);
         return offer(text, Action::Feedback, "sends feedback", app);
     }
-    let busy = run.routes.iter().filter(|route| !route.is_at_rest());
-    let busy = busy.map(|route| route.id.to_string()).collect::<Vec<_>>().join(", ");
+    let busy = named(run, |route| !route.is_at_rest());
     let text = match run.plan.strategy {
         Strategy::Pipeline => {
             format!("The pipeline is at {}", run.stage(&run.routes[0]).unwrap_or_default())

@@ -51,6 +51,8 @@ pub struct Region {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Task(TaskId),
+    /// Of a plan, by its place.
+    Part(usize),
     Route(RouteId),
     Title(RouteId, Pane),
     Body(RouteId, Pane),

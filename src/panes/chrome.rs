@@ -77,7 +77,11 @@ pub fn header(canvas: &mut Canvas, row: Rect) {
                         .unwrap_or(app.playhead.map_or(app.now, |it| it.time))
                         .since(run.started);
                     let spent = words::spent(run.usage()).map(|spent| format!(" · {spent}"));
-                    format!("{} · {}{}", run.plan.strategy, clock(time), spent.unwrap_or_default())
+                    let kind = match task.part {
+                        Some(part) => format!("part of #{}", part.plan),
+                        None => run.plan.strategy.to_string(),
+                    };
+                    format!("{kind} · {}{}", clock(time), spent.unwrap_or_default())
                 }
                 None => task.state().to_string(),
             };

@@ -27,10 +27,10 @@ pub fn fitting(app: &App, width: usize) -> Text {
             _ => [action; 2],
         };
         let keys = app.keys.pair(opposite)?;
-        let word = if scope.intersects(Scope::LIST | Scope::PARTS) && action == Action::Down {
-            "task"
-        } else {
-            command.word
+        let word = match action {
+            Action::Down if scope.contains(Scope::LIST) => "task",
+            Action::Down if scope.contains(Scope::PARTS) => "part",
+            _ => command.word,
         };
         Some(words::hint(&keys, word, theme))
     };

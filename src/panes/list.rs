@@ -7,7 +7,7 @@ use super::canvas::{Canvas, Target, narrowed, padded, take};
 use super::text::{Text, cell, line, span};
 use super::{welcome, words};
 use crate::app::Theme;
-use crate::model::{RouteId, TaskState, TaskSummary};
+use crate::model::{RouteId, Source, TaskState, TaskSummary};
 
 /// A wider list would part a title from its routes.
 const MAX_WIDTH: u16 = 140;
@@ -70,7 +70,9 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
         line(format!("{id} {state}{star}"), words::route_colour(*state, theme))
     };
     let routes = match task.strategy {
-        None if task.state == TaskState::Inbox => line("awaits approval", theme.muted),
+        None if task.state == TaskState::Inbox => {
+            line(task.triage.as_deref().unwrap_or("awaits approval"), theme.muted)
+        }
         None => line("declined", theme.muted),
         Some(_) if width >= ROOMY => words::joined(routes.map(named), "  ", theme),
         Some(_) => {
@@ -87,7 +89,8 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
     let routes_width = if width >= ROOMY { 54 } else { 18 };
     let title_width = usize::from(width).saturating_sub(6 + 10 + routes_width);
     let is_over = matches!(task.state, TaskState::Landed | TaskState::Closed);
-    let source = task.source.as_ref().map(|source| span(source.label(), theme.muted));
+    let plan = task.part_of.map(|plan| format!("part of #{plan}"));
+    let source = task.source.as_ref().map(Source::label).or(plan).map(|it| span(it, theme.muted));
     let source_width = source.as_ref().map_or(0, |it| (it.width() + 2).min(title_width / 2));
     let title = span(&task.title, if is_over { theme.text } else { theme.strong });
     let cells = [

@@ -21,6 +21,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: Option<&Open>, pager: &Pager)
                 if since.is_some() { "time since the task was added" } else { "all tasks, UTC" };
             let inside =
                 canvas.frame(area, theme.accent, strong("Ledger"), line(note, theme.muted));
+            if open.is_none() && canvas.app.listed().is_empty() {
+                let text = line("Nothing has happened yet", theme.muted);
+                let text = words::offer(text, Action::NewTask, "writes a task", canvas.app);
+                canvas.centred(inside, &[text]);
+            }
             let layout = ledger::Rows::new(entries, since, theme);
             let rows = |at: usize| layout.of(&entries[at], inside.width.into());
             body(canvas, inside, pager.top, entries.len(), &rows);

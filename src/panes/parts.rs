@@ -1,19 +1,23 @@
 //! A plan under way: its parts, each with its agent and how far it has got.
 
 use ratatui::layout::Rect;
+use ratatui::text::Line;
 
-use super::canvas::{Canvas, Target, narrowed, padded, take};
-use super::text::{Text, bold, cell, first_rows, line, span, wrap};
-use super::words::offer;
+use super::canvas::{Canvas, GUTTER, Target, narrowed, padded, take};
+use super::text::{Text, bold, cell, first_rows, line, paragraphs, span};
+use super::words::{self, offer};
 use crate::app::App;
 use crate::app::commands::Action;
 use crate::app::open::Open;
 use crate::model::{Part, PartState, Phase, Run, Split};
 
 const MAX_WIDTH: u16 = 120;
+/// The heading above the parts, and the least that is shown of the selected one below them.
+const OTHER_ROWS: usize = 3 + 7;
 const MAX_REASON_ROWS: usize = 4;
-/// The heading above the parts, and the selected one's reason below them.
-const OTHER_ROWS: usize = 4 + MAX_REASON_ROWS;
+const LABEL_WIDTH: usize = 5;
+const AGENT_WIDTH: usize = 18;
+const STATE_WIDTH: usize = 16;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, run: &Run) {
     let (app, theme, Some(split)) = (canvas.app, canvas.theme, run.plan.course.split()) else {
@@ -21,27 +25,40 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, run: &Run) {
     };
     canvas.clickable(area, Target::Page);
     let mut area = narrowed(area, MAX_WIDTH);
-    let width = usize::from(padded(area, 2).width);
+    let width = usize::from(padded(area, GUTTER).width);
     let height = usize::from(area.height).saturating_sub(OTHER_ROWS).max(1);
     take(&mut area, 1);
-    canvas.line(padded(take(&mut area, 2), 2), &standing(run, app));
+    canvas.line(padded(take(&mut area, 2), GUTTER), &standing(run, app));
 
     let top = open.part.saturating_sub(height / 2).min(run.parts.len().saturating_sub(height));
-    let parts = split.outline.parts.iter().zip(&run.parts).enumerate();
-    for (index, (part, progress)) in parts.skip(top).take(height) {
+    let parts = split.outline.parts.iter().zip(&run.parts);
+    for (index, (part, progress)) in parts.clone().enumerate().skip(top).take(height) {
         let cells = take(&mut area, 1);
         if index == open.part {
-            canvas.fill(cells, theme.selection);
+            canvas.highlight(cells);
             canvas.line(cells, &line("▌", theme.accent));
         }
-        canvas.line(padded(cells, 2), &row(split, part, &progress.state, width, app));
+        canvas.line(padded(cells, GUTTER), &row(split, part, &progress.state, width, app));
+        canvas.clickable(cells, Target::Part(index));
     }
     take(&mut area, 1);
-    let reason = match (run.parts.get(open.part).map(|it| &it.state), &run.routes[0].phase) {
-        (Some(PartState::Stuck(_, why)), _) | (_, Phase::Failed(why)) => line(why, theme.warning),
-        _ => return,
+
+    let Some((part, progress)) = parts.clone().nth(open.part) else { return };
+    let mut rows = match (&progress.state, &run.routes[0].phase) {
+        (PartState::Stuck(_, why), _) | (_, Phase::Failed(why)) => {
+            first_rows(paragraphs(why, theme.warning, width), MAX_REASON_ROWS, width)
+        }
+        _ => Vec::new(),
     };
-    canvas.lines(padded(area, 2), &first_rows(wrap(&reason, width, 0), MAX_REASON_ROWS, width));
+    rows.extend((!rows.is_empty()).then(Line::default));
+    rows.extend(match part.text.as_str() {
+        "" => vec![line("The plan says no more of it", theme.muted)],
+        text => paragraphs(text, theme.text, width),
+    });
+    let title = bold(&part.title, theme.strong);
+    let inside =
+        canvas.frame(take(&mut area, rows.len() + 2), theme.border, title, Line::default());
+    canvas.lines(inside, &first_rows(rows, inside.height.into(), width));
 }
 
 fn standing(run: &Run, app: &App) -> Text {
@@ -51,26 +68,35 @@ fn standing(run: &Run, app: &App) -> Text {
     let text = bold(format!("{merged} of {all} merged into {branch}"), theme.strong);
     match route.phase {
         Phase::Gathering => text,
-        Phase::Failed(_) => offer(text, Action::Open, "opens the part that needs you", app),
-        _ => offer(text, Action::Undo, "takes the plan up again", app),
+        Phase::Failed(_) => offer(text, Action::Open, "opens the selected part", app),
+        _ => {
+            let text = words::joined([text, words::state(run, route, theme)], " · ", theme);
+            offer(text, Action::Undo, "takes it up again", app)
+        }
     }
 }
 
 fn row(split: &Split, part: &Part, state: &PartState, width: usize, app: &App) -> Text {
     let theme = app.theme();
-    let task = state.task().map(|task| format!(" #{task}")).unwrap_or_default();
+    let task = app.listed().iter().find(|task| Some(task.id) == state.task());
     let (word, colour) = match (state, split.outline.after(part)) {
         (PartState::Waiting, Some(after)) => (format!("after {after}"), theme.muted),
         (PartState::Waiting, None) => (state.word().into(), theme.muted),
-        (PartState::Running(_), _) => (state.word().into(), theme.busy),
-        (PartState::Stuck(..), _) => ("needs you".into(), theme.warning),
+        (PartState::Running(_), _) => match task.and_then(|task| task.routes.first()) {
+            Some(route) => (route.to_string(), words::route_colour(*route, theme)),
+            None => (state.word().into(), theme.busy),
+        },
+        (PartState::Stuck(..), _) => ("▲ needs you".into(), theme.warning),
         (PartState::Merged(..), _) => (format!("✓ {}", state.word()), theme.good),
     };
+    let number = state.task().map(|task| format!("#{task}")).unwrap_or_default();
+    let others = 2 * LABEL_WIDTH + AGENT_WIDTH + STATE_WIDTH;
     let cells = [
-        cell(span(&part.label, theme.muted), 5),
-        cell(span(&part.title, theme.strong), width.saturating_sub(5 + 20 + 17)),
-        cell(span(&split.lane(part.complexity).first.agent, theme.text), 20),
-        cell(span(word + &task, colour), 17),
+        cell(span(&part.label, theme.muted), LABEL_WIDTH),
+        cell(span(&part.title, theme.strong), width.saturating_sub(others)),
+        cell(span(&split.lane(part.complexity).first.agent, theme.text), AGENT_WIDTH),
+        cell(span(word, colour), STATE_WIDTH),
+        vec![span(number, theme.muted)],
     ];
     cells.into_iter().flatten().collect()
 }

@@ -77,7 +77,10 @@ pub fn reason(run: &Run, route: &Route, theme: &Theme) -> Text {
         Phase::Gathering => "waiting for the parts of its plan".into(),
         Phase::Killed { reason, .. } => reason.clone(),
         Phase::Queued(_) => "waiting for a free place".into(),
-        Phase::Preparing(_) => "preparing its worktree".into(),
+        Phase::Preparing(_) => match (&run.plan.setup, &route.place) {
+            (Some(setup), Some(place)) if !place.set_up => format!("running the setup: {setup}"),
+            _ => "preparing its worktree".into(),
+        },
         Phase::Working if route.is_stalled() => {
             let quiet = humantime::format_duration(run.plan.limits.stall);
             return said(&format!("it has changed no file for {quiet}"), theme.warning);

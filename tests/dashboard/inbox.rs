@@ -1,9 +1,11 @@
 //! From triage to approval, and the screens of pipelines and plans.
 
+use photofinish::client::Update;
 use photofinish::model::{
-    Assessment, Brief, CommitId, Course, Event, Job, Order, Outline, PartState, Plan, Source,
-    SourceKind, Spec, Split, Strategy, TaskId,
+    Assessment, Brief, CommitId, Course, Event, Job, Order, Outline, PartOf, PartState, Plan,
+    Source, SourceKind, Spec, Split, Strategy, Task, TaskId, TaskSummary,
 };
+use terminput::{MouseButton, MouseEventKind};
 
 use crate::rig::Rig;
 use crate::screens::{LARGE, SMALL, snapshot};
@@ -77,7 +79,7 @@ fn text_from_outside_is_approved_only_once_its_end_was_shown() {
 }
 
 fn plan_under_way() -> Story {
-    let text = "## 1. Add the API\nComplexity: high\n## 2. Reword the button\nComplexity: low
+    let text = "## 1. Add the API\nComplexity: high\n## 2. Reword the button\nComplexity: low\nIt says \"Pay now\".
 ## 3. Store the card\n## 4. Wire the page\nDepends on: 1, 2";
     let lanes = plan(&["claude:haiku", "claude", "claude:opus"]).lanes.try_into().unwrap();
     let course = Course::Parts(Box::new(Split { outline: Outline::parse(text).unwrap(), lanes }));
@@ -109,6 +111,25 @@ fn a_plan_lists_its_parts_and_opens_them() {
     });
     let mut rig = Rig::on(SMALL, &story);
     assert_eq!(rig.press("j\r").interest.task, Some(TaskId(5)));
+
+    let part = Some(PartOf { plan: TASK, index: 1, redone: false });
+    rig.app.update(Update::Task(Task { id: TaskId(5), part, ..Story::inbox().task }.into()));
+    assert_eq!(rig.press("\x1b").interest.task, Some(TASK), "a part leads back to its plan");
+    rig.follow(&story);
+    rig.find("▌ 2");
+    rig.mouse(MouseEventKind::Down(MouseButton::Left), rig.find("Store the card"));
+    assert_eq!(rig.interest.task, Some(TaskId(6)));
+}
+
+#[test]
+fn the_list_tells_how_triage_went_and_whose_part_a_task_is() {
+    let mut rig = Rig::new(LARGE);
+    let part = TaskSummary { part_of: Some(TaskId(1)), ..Story::under_way().task.summary() };
+    let triaged = TaskSummary { id: TaskId(4), ..triaged(READY).task.summary() };
+    rig.app.update(Update::List(vec![part, triaged]));
+    rig.settle();
+    rig.find("fix, product risk");
+    rig.find("part of #1");
 }
 
 #[test]

@@ -251,6 +251,25 @@ fn a_pull_request_is_asked_for_only_after_its_own_key() {
     let asked = |call: &_| matches!(call, Call::PullRequest(_));
     assert!(rig.calls.iter().any(asked));
     assert_eq!(rig.orders(), []);
+    rig.find("Asking GitHub");
+    rig.press("q").find("q again detaches");
+    assert!(
+        !rig.notices.iter().any(|it| matches!(it, Notice::Input(..))),
+        "no key reaches the agent"
+    );
     rig.answer(Answer::PullRequest(TASK, Err(Problem::new("gh is not logged in"))));
     rig.find("gh is not logged in");
+    rig.lacks("Asking GitHub");
+}
+
+#[test]
+fn a_task_is_called_closed_only_once_its_work_is_saved() {
+    let mut story = Story::under_way();
+    story.obey(Order::Close(None));
+    story.retire(0);
+    let mut rig = Rig::on(SMALL, &story);
+    rig.find("Closing the task: saving the work of 3b, 3c, 3d…");
+    (1..4).for_each(|route| story.retire(route));
+    rig.follow(&story);
+    rig.find("This task is closed · u restores");
 }

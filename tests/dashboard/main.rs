@@ -1,5 +1,8 @@
 //! The dashboard: its screens and keys without any I/O, and then the real binary in a PTY.
 
+#[expect(dead_code, reason = "the command line's tests use the rest")]
+#[path = "../cli/services.rs"]
+mod services;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -10,8 +13,10 @@ mod crashes;
 mod end_to_end;
 mod inbox;
 mod keys;
+mod manual;
 mod patches;
 mod pictures;
+mod pull_request;
 mod rebinding;
 mod replay;
 mod rig;

@@ -4,7 +4,7 @@ use terminput::{KeyCode, KeyModifiers};
 
 use crate::app::layer::{Blank, Confirm, Field, Layer, Prompt, Purpose};
 use crate::app::{App, Call, Search};
-use crate::model::{Graft, Order, Pick, Problem, Spec};
+use crate::model::{Graft, Order, Pick, Problem, RouteId, Spec};
 use crate::protocol::screen::Input;
 
 impl App {
@@ -144,15 +144,21 @@ impl App {
         Ok(Pick { route: confirm.route, branch, overridden })
     }
 
-    /// The commit may ask for a passphrase, whose letters must not be taken for commands.
     fn land(&mut self, pick: Pick, pull_request: bool) {
         self.layers.clear();
-        self.select(pick.route.index.into());
-        self.set_typing(true);
         if pull_request {
+            // GitHub is asked first, and until then a key would reach the agent.
+            (self.publishing, self.warned) = (Some(pick.route), false);
             self.call(Call::PullRequest(pick));
         } else {
+            self.type_to_commit(pick.route);
             self.order(Order::Pick(pick));
         }
+    }
+
+    /// The commit may ask for a passphrase, whose letters must not be taken for commands.
+    pub(in crate::app) fn type_to_commit(&mut self, route: RouteId) {
+        self.select(route.index.into());
+        self.set_typing(true);
     }
 }

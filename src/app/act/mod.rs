@@ -19,6 +19,7 @@ use super::commands::{Action, Scope};
 use super::layer::{Field, Layer, Purpose};
 use super::open::Pane;
 use super::{App, Call, Effect};
+use crate::model::{Spot, count};
 use crate::protocol::Notice;
 use crate::protocol::screen::Input;
 
@@ -146,8 +147,23 @@ impl App {
             Action::Help => self.layers.push(Layer::Help { top: 0 }),
             Action::Palette => self.open_palette(),
             Action::Themes => self.choose_theme(),
-            Action::Quit if self.warn_of_comments() => {}
-            Action::Quit => self.effects.push(Effect::Quit),
+            Action::Quit => self.detach(),
+        }
+    }
+
+    /// What lives only in the dashboard would end with it, so the first attempt is stopped.
+    fn detach(&mut self) {
+        let unsent = self.comments.keys().next().map(|&Spot { route, .. }| {
+            let comments = count(self.comments_on(route).count(), "unsent comment");
+            format!("{route} has {comments}, which {} sends", self.keys.hint(Action::Feedback))
+        });
+        let unopened =
+            self.publishing.map(|id| format!("The pull request of {id} is not open yet"));
+        match unsent.or(unopened) {
+            Some(what) if !std::mem::replace(&mut self.warned, true) => {
+                self.note(format!("{what}; {} again detaches", self.keys.hint(Action::Quit)));
+            }
+            _ => self.effects.push(Effect::Quit),
         }
     }
 }

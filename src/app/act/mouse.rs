@@ -58,6 +58,10 @@ impl App {
             .find(|target| !matches!(target, Target::Picture | Target::Lens | Target::Table));
         match place {
             Some(Target::Task(task)) => self.open_task(task),
+            Some(Target::Part(place)) if self.playhead.is_none() => {
+                self.open.iter_mut().for_each(|open| open.part = place);
+                self.open_listed();
+            }
             Some(Target::Route(route)) => self.focus(route, None),
             Some(Target::Title(route, pane) | Target::Body(route, pane)) => {
                 self.focus(route, Some(pane));

@@ -122,7 +122,12 @@ impl App {
             Some(open) if open.zoomed => self.zoom(),
             // A replay has no list to go back to.
             _ if self.playhead.is_some() => {}
-            _ => self.open = None,
+            _ => {
+                if let Some(part) = self.open.take().and_then(|open| open.task?.part) {
+                    self.open_task(part.plan);
+                    self.open.iter_mut().for_each(|open| open.part = part.index);
+                }
+            }
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Reads code on the compare screen, comments on it, and takes it from route to route.
 
 use crate::app::App;
-use crate::app::commands::Action;
+
 use crate::app::compare::{Code, Reading};
 use crate::app::layer::{Field, Purpose};
-use crate::model::{Change, Graft, Problem, RouteId, Spot, count, review_follow_up};
+use crate::model::{Change, Graft, Problem, RouteId, Spot, review_follow_up};
 
 impl App {
     pub(super) fn reading(&self) -> Option<Reading<'_>> {
@@ -85,7 +85,7 @@ impl App {
 
     /// An empty comment removes the one that was there.
     pub(super) fn keep_comment(&mut self, spot: &Spot, text: String) {
-        self.warned_of_comments = false;
+        self.warned = false;
         if text.trim().is_empty() {
             self.comments.remove(spot);
         } else {
@@ -105,15 +105,6 @@ impl App {
             self.prompt(Purpose::Comments(route), field);
         }
         has_comments
-    }
-
-    /// Comments live only in the dashboard, so the first attempt to leave them is stopped.
-    pub(super) fn warn_of_comments(&mut self) -> bool {
-        let Some(route) = self.comments.keys().next().map(|spot| spot.route) else { return false };
-        let unsent = count(self.comments_on(route).count(), "unsent comment");
-        let (send, quit) = (self.keys.hint(Action::Feedback), self.keys.hint(Action::Quit));
-        self.note(format!("{route} has {unsent}: {send} sends, and {quit} again detaches"));
-        !std::mem::replace(&mut self.warned_of_comments, true)
     }
 
     pub(super) fn begin_graft(&mut self) {
