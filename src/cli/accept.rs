@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
+use super::orders::{connect_for, give};
 use super::output::{print_json, say};
-use super::shared::{connect_for, give};
 use crate::config::Project;
-use crate::model::{Order, Problem, RouteId, Task, TestChange, count};
+use crate::model::{Order, Problem, RouteId, TestChange, count};
 
 /// A longer line of the old version pushes its own partner to the right, and no other.
 const MAX_COLUMN: usize = 72;
@@ -25,8 +25,8 @@ pub struct Args {
 
 pub async fn run(project: &Project, Args { route: id, show, json }: Args) -> Result<()> {
     let (client, _) = connect_for(project, id.task).await?;
-    let status = client.status(Some(id.task)).await?;
-    let (run, route) = status.tasks.first().ok_or_else(|| Task::unknown(id.task))?.route(id)?;
+    let task = client.task(id.task).await?;
+    let (run, route) = task.route(id)?;
     let found = run.awaiting_acceptance(route).zip(route.snapshot.as_ref()).zip(route.audit());
     let ((doubts, snapshot), audit) = found.ok_or_else(|| {
         Problem::new(format!("{id} is {}, and has nothing to accept", route.state()))

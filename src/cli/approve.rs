@@ -4,11 +4,12 @@ use std::io::stdin;
 
 use anyhow::{Result, bail};
 
+use super::arguments::PlanArgs;
+use super::orders::{connect_for, give, start};
 use super::output::{has_terminal, say};
-use super::shared::{PlanArgs, connect_for, fetch, give, start};
-use super::status_inbox;
+use super::status;
 use crate::config::Project;
-use crate::model::{Fact, Order, Plan, Problem, Task, TaskId, TaskState, Triage};
+use crate::model::{Fact, Order, Plan, Problem, Task, TaskId, TaskState};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
 pub async fn run(project: &Project, args: Args) -> Result<()> {
     let id = args.task;
     let (client, _) = connect_for(project, id).await?;
-    let task = fetch(&client, id).await?;
+    let task = client.task(id).await?;
     if let Some((run, route)) = task.run().zip(task.routes().first())
         && run.next_leg(route).is_some()
     {
@@ -42,8 +43,8 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
                 .hint(format!("add that with `photofinish edit {id}`, or pass --anyway"))
         );
     }
-    let assessment = task.triage.as_ref().and_then(Triage::assessment);
-    let mut proposal = args.plan.propose(project, &task.spec, assessment)?;
+
+    let mut proposal = args.plan.propose(project, &task.spec, task.assessment())?;
     let is_own_text = task.source.is_none() && task.spec.draft_at.is_none();
     match args.spec {
         Some(digest) => proposal.plan.spec = digest,
@@ -58,7 +59,7 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
 /// Shows a text that the person did not write, with what will run. At a terminal it also asks.
 fn confirm(task: &Task, plan: &Plan) -> Result<()> {
     say(format!("{}\n", task.spec.text))?;
-    status_inbox::steps(task).iter().try_for_each(say)?;
+    status::steps(task).iter().try_for_each(say)?;
     for facts in plan.facts(task.id) {
         for (index, fact) in facts.rows.iter().enumerate() {
             let label = if index == 0 { facts.label } else { "" };

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use futures::{StreamExt, stream};
 
+use super::arguments::PlanArgs;
 use super::follow::Follower;
+use super::orders::start;
 use super::output::{note, say};
-use super::shared::{PlanArgs, start};
 use crate::client::{self, Import, import};
 use crate::config::Project;
 use crate::model::{Problem, Task, TaskId, TaskState, Triage};
@@ -55,9 +56,12 @@ pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
     let untriaged = tasks.iter().filter(|task| {
         task.run().is_none() && matches!(task.triage, None | Some(Triage::Failed(_)))
     });
+    if let Some(brief) = &brief {
+        let untriaged = Vec::from_iter(untriaged.map(|task| task.id));
+        client.triage(&untriaged, brief, &project.environment()).await?;
+    }
     let shift =
         Shift { project, args: &args, has_writer: brief.is_some(), stopped: Cell::new(false) };
-    client.triage_all(project, brief, &Vec::from_iter(untriaged.map(|task| task.id))).await?;
     let work = stream::iter(&tasks).map(|task| async {
         let outcome = see_through(&shift, task.id).await;
         outcome.inspect_err(|error| note(format!("task {}: {error:#}", task.id))).unwrap_or(false)
@@ -84,7 +88,10 @@ async fn see_through(shift: &Shift<'_>, id: TaskId) -> Result<bool> {
     if task.state() == TaskState::Inbox {
         match begin(shift, &task).await? {
             Ok(mandate) => report(format!("started, as {mandate}"))?,
-            Err(why) => return Ok(report(format!("waits for approval: {why}")).map(|()| true)?),
+            Err(why) => {
+                report(format!("waits for approval: {why}"))?;
+                return Ok(true);
+            }
         }
     }
     let task = follower.until(Task::is_settled).await?;
@@ -106,8 +113,7 @@ async fn begin(shift: &Shift<'_>, task: &Task) -> Result<Result<String, String>>
     let verdict =
         sources.endorsement(source, &args.label).await?.covers(task, &args.label, has_writer);
     if let Ok(mandate) = &verdict {
-        let assessment = task.triage.as_ref().and_then(Triage::assessment);
-        let mut proposal = args.plan.clone().propose(project, &task.spec, assessment)?;
+        let mut proposal = args.plan.clone().propose(project, &task.spec, task.assessment())?;
         proposal.plan.mandate = Some(format!("{mandate}, and `auto` was run"));
         start(&client::connect(project).await?.0, task.id, proposal).await?;
     }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::output::say;
+use super::output::{print_json, say};
 use crate::client;
 use crate::config::Project;
 use crate::model::{Cleaning, Disk, Problem, Task, TaskId, count, one_line};
@@ -35,7 +35,7 @@ pub async fn run(project: &Project, Args { tasks, dry_run, forget, json }: Args)
         Disk { folder: project.home.folder().into(), ..Disk::default() }
     };
     if json {
-        say(document(&disk, dry_run))?
+        print_json(&document(&disk, dry_run))?
     } else {
         print(&disk, dry_run)?
     }
@@ -56,7 +56,7 @@ fn print(disk: &Disk, dry_run: bool) -> Result<()> {
     // After a few cleanings most tasks have nothing left.
     for task in disk.tasks.iter().filter(|task| task.total().used > 0 || task.forgotten) {
         let sizes = [task.worktrees.used, task.records.used, task.saved.used, task.total().freed];
-        let name = format!("{:<3} {}", task.id.to_string(), task.state);
+        let name = format!("{:<3} {}", task.id, task.state);
         let title = one_line(&task.title, MAX_TITLE_CHARS);
         row(&name, sizes.map(size).each_ref().map(String::as_str), &title)?;
     }

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::follow::Follower;
+use super::orders::give;
 use super::output::{note, print_json, say};
-use super::shared::give;
 use crate::config::Project;
 use crate::model::{Order, Run, Task, TaskId};
 

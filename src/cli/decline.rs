@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use super::orders::{connect_for, give};
 use super::output::say;
-use super::shared::{connect_for, fetch, give};
 use crate::config::Project;
 use crate::model::{Order, Problem, TaskId};
 
@@ -17,7 +17,7 @@ pub struct Args {
 
 pub async fn run(project: &Project, Args { task: id, reason }: Args) -> Result<()> {
     let (client, _) = connect_for(project, id).await?;
-    if fetch(&client, id).await?.run().is_some() {
+    if client.task(id).await?.run().is_some() {
         bail!(
             Problem::new(format!("task {id} has been approved"))
                 .hint(format!("`photofinish kill {id}` closes it"))

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::follow::{Follower, exit_code};
+use super::orders::start;
 use super::output::{has_terminal, note, say};
-use super::shared::{fetch, start};
 use super::{open, pick, status, stop, triage};
 use crate::client::{self, Client};
 use crate::config::{Choices, Project};
-use crate::model::{Order, Pick, Problem, Route, Spec, Task, TaskId};
+use crate::model::{Order, Pick, Problem, Spec, Task, TaskId};
 use crate::workers::camera::find_browser;
 use crate::workers::process::{Env, Launch};
 
@@ -119,7 +119,7 @@ async fn show(project: &Project) -> Result<ExitCode> {
     }
     open::dashboard(project.clone(), Some(id)).await?;
     let (client, _) = client::connect(project).await?;
-    client.status(Some(id)).await?.tasks.iter().try_for_each(|task| pick::announce(task))?;
+    pick::announce(&*client.task(id).await?)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -128,20 +128,15 @@ async fn play_the_person(project: &Project, client: &Client, id: TaskId) -> Resu
     say("No terminal, so the demo approves, kills and picks by itself. Its agents are scripts.")?;
     let order = |order| client.order(id, order, project.environment());
     let mut follower = Follower::printing(project, id);
-    start(client, id, project.propose_for(&*fetch(client, id).await?, &Choices::default())?)
-        .await?;
+    start(client, id, project.propose_for(&*client.task(id).await?, &Choices::default())?).await?;
     let at_work = |task: &Task| -> Vec<_> {
-        task.routes()
-            .iter()
-            .filter(|route| !Route::is_at_rest(route))
-            .map(|route| route.id)
-            .collect()
+        task.routes().iter().filter(|route| !route.is_at_rest()).map(|route| route.id).collect()
     };
     for route in at_work(&*follower.until(|task| at_work(task).len() <= 1).await?) {
         order(Order::Kill(route, None)).await?;
     }
     let task = follower.until(Task::is_settled).await?;
-    status::describe(&client.status(Some(id)).await?, &task, true)?;
+    status::describe(&client.status(Some(id)).await?, &task)?;
     if let Some(route) = task.run().and_then(|run| run.leader) {
         pick::announce(
             &*order(Order::Pick(Pick { route, branch: None, overridden: None })).await?,

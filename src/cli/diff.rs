@@ -6,8 +6,8 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+use super::orders::connect_for;
 use super::output::print_json;
-use super::shared::connect_for;
 use crate::config::Project;
 use crate::model::{RouteId, plain};
 

@@ -1,12 +1,10 @@
 //! `photofinish doctor`
 
 use std::path::Path;
-use std::process::{ExitCode, Stdio};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use etcetera::BaseStrategy;
-use etcetera::base_strategy::Xdg;
 use futures::future::join_all;
 use ratatui_image::picker::ProtocolType;
 use serde_json::{Value, json};
@@ -14,11 +12,11 @@ use serde_json::{Value, json};
 use super::output::{has_terminal, print_json, say};
 use crate::app::theme::Depth;
 use crate::app::{self, Taste};
-use crate::config::{Project, Survey, Surveyed, user_file};
-use crate::model::{Lane, Problem, one_line};
+use crate::config::{Inventory, KnownAgent, Project, user_file};
+use crate::model::{Cli, Lane, Problem, one_line};
 use crate::workers::camera::{NO_BROWSER, find_browser};
 use crate::workers::git::check_version;
-use crate::workers::process::{Env, Launch, lineage};
+use crate::workers::process::{Env, Launch, errand, lineage};
 use crate::workers::sandbox::{self, Support};
 
 /// A large Node program takes a few seconds to load on a busy machine.
@@ -73,19 +71,18 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let git = version(Path::new("git"), &env).await.and_then(|it| check_version(&it).map(|()| it));
     checkup.tell("git", git.map_or_else(|error| Wrong(error.into()), Fine))?;
 
-    let survey = match Project::here() {
+    let inventory = match Project::here() {
         Ok(project) => {
             checkup.tell("repository", Fine(project.repo.checkout().display().to_string()))?;
-            Survey::of_project(&project)
+            Inventory::of_project(&project)
         }
         Err(error) => {
             checkup.tell("repository", Note(format!("{error:#}")))?;
-            let xdg = Xdg::new().context("cannot find the home folder")?;
-            Survey::of_user(&xdg.config_dir(), &here, &env)
+            Inventory::of_user(&user_file()?, &here, &env)
         }
     };
-    match survey {
-        Ok(survey) => agents(&mut checkup, survey, &env).await?,
+    match inventory {
+        Ok(inventory) => agents(&mut checkup, inventory, &env).await?,
         Err(problem) => checkup.tell("settings", Wrong(problem))?,
     }
     let browser = find_browser(&env).map(|path| Fine(path.display().to_string()));
@@ -100,23 +97,23 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     Ok(if checkup.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-async fn agents(checkup: &mut Checkup, survey: Survey, env: &Env) -> Result<()> {
-    let files = Vec::from_iter(survey.files.iter().map(|file| file.display().to_string()));
+async fn agents(checkup: &mut Checkup, inventory: Inventory, env: &Env) -> Result<()> {
+    let files = Vec::from_iter(inventory.files.iter().map(|file| file.display().to_string()));
     let files = if files.is_empty() { "none; the defaults apply".into() } else { files.join(", ") };
     checkup.tell("settings", Fine(files))?;
 
-    let lanes = survey.lanes.as_deref().unwrap_or_default();
-    let findings = join_all(survey.agents.iter().map(|surveyed| agent(surveyed, env))).await;
-    for (surveyed, finding) in survey.agents.iter().zip(findings) {
+    let lanes = inventory.lanes.as_deref().unwrap_or_default();
+    let findings = join_all(inventory.agents.iter().map(|known| agent(known, env))).await;
+    for (known, finding) in inventory.agents.iter().zip(findings) {
         let finding = match finding {
-            Wrong(problem) if !lanes.iter().any(|lane| needs(lane, &surveyed.name)) => {
+            Wrong(problem) if !lanes.iter().any(|lane| needs(lane, &known.name)) => {
                 Note(problem.what)
             }
             finding => finding,
         };
-        checkup.tell(&surveyed.name, finding)?;
+        checkup.tell(&known.name, finding)?;
     }
-    match survey.lanes {
+    match inventory.lanes {
         Ok(lanes) => lanes.iter().try_for_each(|lane| checkup.tell("route", route(lane))),
         Err(problem) => checkup.tell("roles", Wrong(problem)),
     }
@@ -127,8 +124,8 @@ fn needs(lane: &Lane, name: &str) -> bool {
     builders.chain(lane.critics.iter().map(|critic| &critic.agent)).any(|agent| agent.name == name)
 }
 
-async fn agent(surveyed: &Surveyed, env: &Env) -> Finding {
-    let (program, agent) = match (&surveyed.program, &surveyed.agent) {
+async fn agent(known: &KnownAgent, env: &Env) -> Finding {
+    let (program, agent) = match (&known.program, &known.agent) {
         (Some(program), Ok(agent)) => (program, agent),
         (Some(_), Err(problem)) => return Wrong(problem.clone()),
         (None, _) => return Note("not installed".into()),
@@ -142,7 +139,7 @@ async fn agent(surveyed: &Surveyed, env: &Env) -> Finding {
         Err(error) => return Wrong(error.into()),
     };
     let found = format!("{version}, at {}", program.display());
-    match &surveyed.tested {
+    match &known.tested {
         Some(tested) if version.split(' ').any(|word| word == tested) => Fine(found),
         Some(tested) => Note(format!("{found}; the tested version is {tested}")),
         None => Note(format!("{found}; no version has been tested")),
@@ -152,7 +149,7 @@ async fn agent(surveyed: &Surveyed, env: &Env) -> Finding {
 fn route(lane: &Lane) -> Finding {
     let critics = Vec::from_iter(lane.critics.iter().map(|critic| critic.agent.to_string()));
     let text = format!("{} builds", lane.first.agent);
-    let can_write = |cli: &crate::model::Cli| !cli.critic.read_only;
+    let can_write = |cli: &Cli| !cli.critic.read_only;
     match lane.critics.iter().find(|critic| critic.agent.cli().is_some_and(can_write)) {
         Some(critic) => Note(format!("{text}; the critic {} is not read-only", critic.agent)),
         None if critics.is_empty() => Note(format!("{text}, with no critic")),
@@ -162,15 +159,10 @@ fn route(lane: &Lane) -> Finding {
 
 async fn version(program: &Path, env: &Env) -> Result<String> {
     let launch = Launch::new(program, Path::new("/"), env.clone()).args(["--version"]);
-    let mut command = tokio::process::Command::from(launch.command());
-    command.kill_on_drop(true).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let name = program.display();
-    let output = tokio::time::timeout(VERSION_LIMIT, command.output()).await;
-    let output = output.with_context(|| format!("{name} does not answer"))?;
-    let output = output.with_context(|| format!("cannot run {name}"))?;
-    let line = |bytes: &[u8]| one_line(&String::from_utf8_lossy(bytes), MAX_VERSION_CHARS);
-    ensure!(output.status.success(), "{name} --version failed: {}", line(&output.stderr));
-    Ok(line(&output.stdout))
+    let ran = errand(&launch, VERSION_LIMIT).await?;
+    let (name, line) = (program.display(), |text: &str| one_line(text, MAX_VERSION_CHARS));
+    ensure!(ran.code == Some(0), "{name} --version failed: {}", line(&ran.err));
+    Ok(line(&String::from_utf8_lossy(&ran.out)))
 }
 
 fn taste(Taste { themes, .. }: Taste) -> Finding {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use super::orders::{connect_for, give};
 use super::output::{has_terminal, say};
-use super::shared::{connect_for, fetch, give};
 use crate::app::{Edited, edit_spec};
 use crate::config::Project;
 use crate::model::{Item, MAX_SPEC_BYTES, Order, Problem, Spec, TaskId, TaskState};
@@ -21,7 +21,7 @@ pub struct Args {
 
 pub async fn run(project: &Project, Args { task: id, file }: Args) -> Result<()> {
     let (client, _) = connect_for(project, id).await?;
-    let before = fetch(&client, id).await?;
+    let before = client.task(id).await?;
     if let Some(part) = before.part {
         bail!(
             Problem::new(format!("task {id} is a part of the plan in task {}", part.plan))
@@ -38,7 +38,7 @@ pub async fn run(project: &Project, Args { task: id, file }: Args) -> Result<()>
     if edited.spec.text == before.spec.text {
         return Ok(say(format!("task {id} is unchanged"))?);
     }
-    let state = fetch(&client, id).await?.state();
+    let state = client.task(id).await?.state();
     if state == TaskState::Inbox {
         let order = Order::Edit(before.spec.digest(), Box::new(edited.spec.clone()));
         give(project, id, order).await.map_err(|error| edited.kept(error.into()))?;

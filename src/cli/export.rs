@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
+use super::arguments::Target;
+use super::orders::connect_for;
 use super::output::say;
-use super::shared::{Target, connect_for};
 use crate::config::Project;
 use crate::model::Problem;
 

@@ -6,17 +6,16 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use regex::Regex;
 
+use super::orders::connect_for;
 use super::output::{note, say};
-use super::shared::connect_for;
 use crate::client::{Client, Update};
 use crate::config::Project;
-use crate::model::{Entry, RouteState, Task, TaskId, one_line};
+use crate::model::{Entry, RouteState, Task, TaskId, one_line, pattern};
 use crate::protocol::{Interest, Notice};
 
 const MAX_LINE_CHARS: usize = 200;
 /// The ledger has whole ids, and a person needs only their start.
-static COMMIT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b([0-9a-f]{7})[0-9a-f]{33}\b").expect("it is a pattern"));
+static COMMIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([0-9a-f]{7})[0-9a-f]{33}\b"));
 
 pub struct Follower<'a> {
     project: &'a Project,

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use super::arguments::Target;
+use super::orders::{ensure_no_trouble, give};
 use super::output::say;
-use super::shared::{Target, ensure_no_trouble, give};
 use crate::config::Project;
 use crate::model::Order;
 

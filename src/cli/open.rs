@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use super::orders::connect_for;
 use super::output::has_terminal;
-use super::shared::connect_for;
 use crate::app::{self, Opening};
 use crate::config::Project;
 use crate::model::{Problem, TaskId};
@@ -15,6 +15,7 @@ pub struct Args {
 
 pub async fn run(project: Project, args: Args) -> Result<()> {
     let (client, _) = connect_for(&project, args.task).await?;
+    // It refuses a task that there is not, and unlike `status` waits for no watch.
     client.ledger(args.task, 0).await?;
     drop(client);
     dashboard(project, Some(args.task)).await

@@ -7,11 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::follow::Follower;
+use super::orders::{ensure_no_trouble, give};
 use super::output::{note, say};
-use super::shared::{ensure_no_trouble, give};
 use crate::client::{Client, PullRequest};
 use crate::config::Project;
-use crate::model::{End, Order, Pick, RouteId, Task, TaskState};
+use crate::model::{Order, Pick, RouteId, Run, Task, TaskState};
 
 /// After this a landing is either running gates or waiting for an answer.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -85,9 +85,5 @@ async fn land(project: &Project, pick: Pick) -> Result<Arc<Task>> {
 }
 
 pub fn announce(task: &Task) -> Result<()> {
-    if let Some(End::Landed { route, commit, branch }) = task.run().and_then(|run| run.end.as_ref())
-    {
-        say(format!("{route} landed on {branch} as {}", commit.short()))?;
-    }
-    Ok(())
+    Ok(task.run().and_then(Run::landed).into_iter().try_for_each(say)?)
 }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::shared::connect_for;
+use super::orders::connect_for;
 use crate::app;
 use crate::config::Project;
+use crate::model::SPEEDS;
 use crate::workers::recording::Exported;
 
 #[derive(clap::Args)]
@@ -21,8 +22,7 @@ pub struct Args {
 
 fn doublings(text: &str) -> Result<i8, &'static str> {
     let factor = text.trim_end_matches('x').parse::<f64>().ok();
-    let found =
-        crate::model::SPEEDS.into_iter().find(|steps| Some(2f64.powi((*steps).into())) == factor);
+    let found = SPEEDS.into_iter().find(|steps| Some(2f64.powi((*steps).into())) == factor);
     found.ok_or("give one of 0.25, 0.5, 1, 2, 4, 8, 16 and 32")
 }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
+use super::orders::connect_for;
 use super::output::{print_json, say};
-use super::shared::connect_for;
 use crate::config::Project;
 use crate::model::TaskId;
 use crate::report;

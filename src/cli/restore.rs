@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use super::orders::{ensure_no_trouble, give};
 use super::output::say;
-use super::shared::{ensure_no_trouble, give};
 use crate::config::Project;
 use crate::model::{Order, Phase, RouteId};
 

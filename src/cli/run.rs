@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::arguments::PlanArgs;
 use super::follow::{Follower, exit_code};
 use super::given::{Given, SpecArgs, show_for_approval};
 use super::open;
+use super::orders::start;
 use super::output::{has_terminal, say};
-use super::shared::{PlanArgs, start};
 use crate::app::Taste;
 use crate::client;
 use crate::config::Project;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::orders::give;
 use super::output::say;
-use super::shared::give;
 use crate::config::Project;
 use crate::model::{Order, RouteId};
 

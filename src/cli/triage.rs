@@ -3,12 +3,12 @@
 use anyhow::{Result, bail};
 
 use super::follow::Follower;
+use super::orders::connect_for;
 use super::output::{note, say};
-use super::shared::{connect_for, fetch};
 use super::status;
 use crate::client::Client;
 use crate::config::Project;
-use crate::model::{Brief, Order, Problem, TaskId, Triage, count};
+use crate::model::{Brief, Problem, TaskId, Triage, count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,9 +17,9 @@ pub struct Args {
 
 pub async fn run(project: &Project, Args { task: id }: Args) -> Result<()> {
     let (client, _) = connect_for(project, id).await?;
-    if !fetch(&client, id).await?.is_in_triage() {
+    if !client.task(id).await?.is_in_triage() {
         let brief = project.brief()?.ok_or_else(|| Brief::missing(id))?;
-        client.order(id, Order::Triage(brief), project.environment()).await?;
+        client.triage(&[id], &brief, &project.environment()).await?;
     }
     let task = Follower::quiet(project, id).until(|task| !task.is_in_triage()).await?;
     if let Some(Triage::Failed(why)) = &task.triage {
@@ -29,7 +29,7 @@ pub async fn run(project: &Project, Args { task: id }: Args) -> Result<()> {
         );
     }
     let (client, _) = connect_for(project, id).await?;
-    status::describe(&client.status(Some(id)).await?, &task, true)?;
+    status::describe(&client.status(Some(id)).await?, &task)?;
     Ok(say(format!("\n{}", task.spec.text))?)
 }
 
@@ -50,5 +50,5 @@ pub async fn begin(project: &Project, client: &Client, tasks: &[TaskId]) -> Resu
     if tasks.len() > 1 {
         note(format!("{} triages {}", brief.writer.agent, count(tasks.len(), "task")));
     }
-    Ok(client.triage_all(project, Some(brief), tasks).await?)
+    Ok(client.triage(tasks, &brief, &project.environment()).await?)
 }

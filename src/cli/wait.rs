@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::follow::{Follower, exit_code};
+use super::orders::connect_for;
 use super::output::{note, print_json};
-use super::shared::connect_for;
-use super::status_json;
 use crate::config::Project;
 use crate::model::{Task, TaskId};
+use crate::protocol::document;
 
 const TIMED_OUT: u8 = 3;
 
@@ -29,7 +29,7 @@ pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
     let code = wait(project, &args).await?;
     if args.json {
         let (client, _) = connect_for(project, args.task).await?;
-        print_json(&status_json::document(&client.status(Some(args.task)).await?))?;
+        print_json(&document::whole(&client.status(Some(args.task)).await?))?;
     }
     Ok(code)
 }
@@ -42,13 +42,12 @@ async fn wait(project: &Project, args: &Args) -> Result<ExitCode> {
     }
     // However short the limit, a task that is at rest has not timed out.
     let (client, _) = connect_for(project, args.task).await?;
-    match client.status(Some(args.task)).await?.tasks.pop() {
-        Some(task) if task.is_settled() => Ok(exit_code(&task)),
-        _ => {
-            note(format!("task {} is not at rest after {limit:?}", args.task));
-            Ok(ExitCode::from(TIMED_OUT))
-        }
+    let task = client.task(args.task).await?;
+    if task.is_settled() {
+        return Ok(exit_code(&task));
     }
+    note(format!("task {} is not at rest after {limit:?}", args.task));
+    Ok(ExitCode::from(TIMED_OUT))
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

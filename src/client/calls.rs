@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::Client;
 use crate::model::{
-    Arrival, Cleaning, Diff, Disk, Entry, Item, Order, Problem, RouteId, Spec, Stats, Survey, Task,
-    TaskId,
+    Arrival, Brief, Cleaning, Diff, Disk, Entry, Item, Order, Problem, RouteId, Spec, Stats,
+    Survey, Task, TaskId,
 };
 use crate::protocol::screen::LineNumber;
 use crate::protocol::{Reply, Request, Status};
@@ -58,6 +58,24 @@ calls! {
 }
 
 impl Client {
+    /// The task as it is now.
+    pub async fn task(&self, id: TaskId) -> Result<Arc<Task>, Problem> {
+        self.status(Some(id)).await?.tasks.pop().ok_or_else(|| Task::unknown(id))
+    }
+
+    /// Hands the tasks to the writer.
+    pub async fn triage(
+        &self,
+        tasks: &[TaskId],
+        brief: &Brief,
+        environment: &Environment,
+    ) -> Result<(), Problem> {
+        for &id in tasks {
+            self.order(id, Order::Triage(brief.clone().into()), environment.clone()).await?;
+        }
+        Ok(())
+    }
+
     /// Hands the document of all tasks to `take`, in parts.
     pub async fn document(
         &self,

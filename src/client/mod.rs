@@ -6,7 +6,6 @@ mod import;
 mod link;
 mod pull_request;
 mod replay;
-mod triage;
 
 pub use connect::{connect, connect_if_running, reconnect};
 pub use import::{Import, import};

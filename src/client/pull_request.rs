@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::connect;
 use crate::config::Project;
@@ -180,8 +180,7 @@ impl<'a> PullRequest<'a> {
     }
 
     async fn task(&self) -> Result<Arc<Task>> {
-        let status = connect(self.project).await?.0.status(Some(self.pick.route.task)).await?;
-        status.tasks.into_iter().next().context("the supervisor sent no task")
+        Ok(connect(self.project).await?.0.task(self.pick.route.task).await?)
     }
 
     async fn record(&self, publication: Publication) -> Result<()> {

@@ -92,16 +92,14 @@ impl<'a> Catalogue<'a> {
         Ok(Agent { name: name.into(), model, program, variables })
     }
 
-    /// The same agent on its `stronger` model, where it has one.
-    pub fn stronger(&self, agent: &Agent) -> Result<Agent, Problem> {
-        let stronger = self.define(&agent.name)?.entry.stronger;
-        Ok(Agent { model: stronger.or(agent.model.clone()), ..agent.clone() })
-    }
-
-    /// The same agent on its `lighter` model, where it has one.
-    pub fn lighter(&self, agent: &Agent) -> Result<Agent, Problem> {
-        let lighter = self.define(&agent.name)?.entry.lighter;
-        Ok(Agent { model: lighter.or(agent.model.clone()), ..agent.clone() })
+    /// The same agent on another model of its definition, where it has that.
+    pub fn on_model(
+        &self,
+        agent: &Agent,
+        model: fn(AgentEntry) -> Option<String>,
+    ) -> Result<Agent, Problem> {
+        let model = model(self.define(&agent.name)?.entry).or(agent.model.clone());
+        Ok(Agent { model, ..agent.clone() })
     }
 
     /// An agent whose variables cannot be filled in is left out; using it is what fails.

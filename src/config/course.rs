@@ -4,8 +4,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::agents::Catalogue;
+use super::definitions::AgentEntry;
 use super::roles::lanes;
-use super::settings::Settings;
 use crate::model::{Course, Lane, Leg, Problem, Spec, Split, Strategy};
 
 const FIRST_INSTRUCTION: &str = "Do the task.";
@@ -44,34 +44,25 @@ pub fn course(
     chosen: &[String],
 ) -> Result<(Vec<Lane>, Course), Problem> {
     Ok(match strategy {
-        Strategy::Consensus | Strategy::Race => {
-            (lanes(catalogue.settings, catalogue, chosen)?, Course::Direct)
-        }
+        Strategy::Consensus | Strategy::Race => (lanes(catalogue, chosen)?, Course::Direct),
         Strategy::Pipeline => {
-            let legs = legs(catalogue.settings, catalogue, chosen)?;
+            let legs = legs(catalogue, chosen)?;
             (vec![legs[0].lane.clone()], Course::Pipeline(legs))
         }
         Strategy::Plan => {
             let outline = spec.outline()?;
-            let lanes = by_complexity(catalogue.settings, catalogue, chosen)?;
+            let lanes = by_complexity(catalogue, chosen)?;
             // What the last review finds may lie in any part.
             (vec![lanes[2].clone()], Course::Parts(Box::new(Split { outline, lanes })))
         }
     })
 }
 
-fn legs(
-    settings: &Settings,
-    catalogue: &Catalogue,
-    chosen: &[String],
-) -> Result<Vec<Leg>, Problem> {
-    let stages = settings.value(|content| content.stages.as_deref()).unwrap_or_default();
+fn legs(catalogue: &Catalogue, chosen: &[String]) -> Result<Vec<Leg>, Problem> {
+    let stages = catalogue.settings.value(|content| content.stages.as_deref()).unwrap_or_default();
     let names_all = !stages.is_empty() && stages.iter().all(|stage| stage.agent.is_some());
-    let builders = if names_all && chosen.is_empty() {
-        Vec::new()
-    } else {
-        lanes(settings, catalogue, chosen)?
-    };
+    let builders =
+        if names_all && chosen.is_empty() { Vec::new() } else { lanes(catalogue, chosen)? };
     let count = if stages.is_empty() { builders.len() } else { stages.len().max(chosen.len()) };
     let leg = |index: usize| {
         let stage = stages.get(index);
@@ -79,7 +70,7 @@ fn legs(
         let usual = if index == 0 { FIRST_INSTRUCTION } else { LATER_INSTRUCTION };
         Ok(Leg {
             lane: match own {
-                Some(name) => lanes(settings, catalogue, &[name])?.remove(0),
+                Some(name) => lanes(catalogue, &[name])?.remove(0),
                 None => builders[index.min(builders.len() - 1)].clone(),
             },
             instruction: stage.and_then(|it| it.instruction.clone()).unwrap_or(usual.into()),
@@ -91,12 +82,8 @@ fn legs(
 }
 
 /// With nothing said, the first builder on its lighter, its usual and its stronger model.
-fn by_complexity(
-    settings: &Settings,
-    catalogue: &Catalogue,
-    chosen: &[String],
-) -> Result<[Lane; 3], Problem> {
-    let one = |name: &str| Ok::<_, Problem>(lanes(settings, catalogue, &[name.into()])?.remove(0));
+fn by_complexity(catalogue: &Catalogue, chosen: &[String]) -> Result<[Lane; 3], Problem> {
+    let one = |name: &str| Ok::<_, Problem>(lanes(catalogue, &[name.into()])?.remove(0));
     match chosen {
         [] | [_] => {}
         [low, medium, high] => return Ok([one(low)?, one(medium)?, one(high)?]),
@@ -105,32 +92,26 @@ fn by_complexity(
                 .hint("three are for low, medium and high complexity, in that order"));
         }
     }
-    let level = |get: fn(&ComplexityEntry) -> Option<&Spanned<String>>, shift: Shift| {
-        let set = settings.find(|content| get(&content.complexity)).filter(|_| chosen.is_empty());
+    let level = |get: fn(&ComplexityEntry) -> Option<&Spanned<String>>,
+                 model: fn(AgentEntry) -> Option<String>| {
+        let set = catalogue
+            .settings
+            .find(|content| get(&content.complexity))
+            .filter(|_| chosen.is_empty());
         let agent = match set {
             Some((file, name)) => catalogue.named_in(file, name)?,
             None => {
-                let usual = lanes(settings, catalogue, chosen)?.remove(0).first.agent;
+                let usual = lanes(catalogue, chosen)?.remove(0).first.agent;
                 // A model that a person has named is the one that they want.
                 let is_named = chosen.iter().any(|name| name.contains(':'));
-                match shift {
-                    Shift::Lighter if !is_named => catalogue.lighter(&usual)?,
-                    Shift::Stronger if !is_named => catalogue.stronger(&usual)?,
-                    _ => usual,
-                }
+                if is_named { usual } else { catalogue.on_model(&usual, model)? }
             }
         };
         one(&agent.to_string())
     };
     Ok([
-        level(|it| it.low.as_ref(), Shift::Lighter)?,
-        level(|it| it.medium.as_ref(), Shift::None)?,
-        level(|it| it.high.as_ref(), Shift::Stronger)?,
+        level(|it| it.low.as_ref(), |entry| entry.lighter)?,
+        level(|it| it.medium.as_ref(), |_| None)?,
+        level(|it| it.high.as_ref(), |entry| entry.stronger)?,
     ])
-}
-
-enum Shift {
-    Lighter,
-    None,
-    Stronger,
 }

@@ -46,7 +46,7 @@ impl Project {
         Ok(Findings {
             files: settings.0.iter().map(|file| file.path.clone()).collect(),
             is_trusted: untrusted.is_none(),
-            lanes: lanes(&settings, &self.catalogue(&settings), &[]),
+            lanes: lanes(&self.catalogue(&settings), &[]),
             stated: Stated {
                 builders: settings.find(|content| content.roles.builders.as_ref()).is_some(),
                 copy: copy.is_some(),

@@ -16,7 +16,7 @@ use crate::model::Problem;
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment};
 
-pub(super) const USER_FILE: &str = "photofinish/config.toml";
+const USER_FILE: &str = "photofinish/config.toml";
 pub const REPOSITORY_FILE: &str = ".photofinish.toml";
 
 /// Its methods read files and may run git, so they block.

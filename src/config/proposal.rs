@@ -6,9 +6,7 @@ use super::course::course;
 use super::profiles::Builders;
 use super::project::{Project, Untrusted};
 use super::wishes;
-use crate::model::{
-    AlertRules, Assessment, Course, Origin, Plan, Spec, Strategy, Task, Triage, names,
-};
+use crate::model::{AlertRules, Assessment, Course, Origin, Plan, Spec, Strategy, Task, names};
 use crate::workers::process::Environment;
 
 /// What the command line or the approval screen says, over the settings.
@@ -32,7 +30,7 @@ pub struct Proposal {
 
 impl Project {
     pub fn propose_for(&self, task: &Task, choices: &Choices) -> Result<Proposal> {
-        self.propose(&task.spec, task.triage.as_ref().and_then(Triage::assessment), choices)
+        self.propose(&task.spec, task.assessment(), choices)
     }
 
     /// The `choices` outrank the spec's front matter, that the profile, and that the settings.

@@ -1,6 +1,6 @@
-//! Who builds and who judges, for how many rounds, and within which limits.
+//! Who builds and who judges, and for how many rounds.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use humantime_serde::Serde;
@@ -11,17 +11,13 @@ use toml::Spanned;
 use super::agents::Catalogue;
 use super::definitions::built_in_names;
 use super::file::File;
-use super::settings::Settings;
-use crate::model::{Agent, Cost, Critic, Lane, Limits, MAX_ROUTES, Problem, Question, Rung};
+use crate::model::{Agent, Critic, Lane, MAX_ROUTES, Problem, Question, Rung};
 
-const AGENTS_AT_ONCE: usize = 16;
 const FIRST_ROUNDS: u32 = 3;
 const ESCALATED_ROUNDS: u32 = 2;
 const CRITIC_TIMEOUT: Duration = Duration::from_mins(10);
 /// More attempts at once seldom find more, and each is paid for.
 const DEFAULT_BUILDERS: usize = 3;
-/// Longer than an agent usually reads and thinks before it writes.
-const STALL: Duration = Duration::from_mins(10);
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,65 +62,17 @@ pub struct RungEntry {
     pub rounds: Option<NonZeroU32>,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct LimitsEntry {
-    /// Routes under way at once; more are queued. Default: 16.
-    pub agents: Option<NonZeroUsize>,
-    /// Checks at once. Default: half the cores, at least 2.
-    pub checks: Option<NonZeroUsize>,
-    /// Of work for each route, such as 30m.
-    #[schemars(with = "Option<String>")]
-    pub time: Option<Serde<Duration>>,
-    /// For the task, in US dollars.
-    pub cost: Option<Dollars>,
-    /// A route that changes no file for this long is shown as stalled. Default: 10m.
-    #[schemars(with = "Option<String>")]
-    pub stall: Option<Serde<Duration>>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "f64")]
-#[schemars(with = "f64")]
-pub struct Dollars(Cost);
-
-impl TryFrom<f64> for Dollars {
-    type Error = &'static str;
-
-    fn try_from(dollars: f64) -> Result<Self, Self::Error> {
-        let cost = Some(Cost::from_dollars(dollars)).filter(|cost| cost.0 > 0);
-        cost.map(Self).ok_or("a cost is a number of US dollars above zero")
-    }
-}
-
-impl Settings {
-    pub fn limits(&self) -> Limits {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Limits {
-            agents: self.value(|c| c.limits.agents).map_or(AGENTS_AT_ONCE, NonZeroUsize::get),
-            checks: self.value(|c| c.limits.checks).map_or((cores / 2).max(2), NonZeroUsize::get),
-            time: self.value(|c| c.limits.time).map(|time| *time),
-            cost: self.value(|c| c.limits.cost).map(|Dollars(cost)| cost),
-            stall: self.value(|c| c.limits.stall).map_or(STALL, |stall| *stall),
-        }
-    }
-}
-
 /// One for each of the `chosen` agents, or else for each builder of the settings.
-pub fn lanes(
-    settings: &Settings,
-    catalogue: &Catalogue,
-    chosen: &[String],
-) -> Result<Vec<Lane>, Problem> {
-    let fallback = settings.find(|content| content.roles.fallback.as_ref());
+pub fn lanes(catalogue: &Catalogue, chosen: &[String]) -> Result<Vec<Lane>, Problem> {
+    let fallback = catalogue.settings.find(|content| content.roles.fallback.as_ref());
     let role = Role::new(catalogue, fallback)?;
-    let builders = builders(settings, &role, chosen)?;
-    builders.into_iter().map(|agent| lane(settings, &role, agent)).collect()
+    let builders = builders(&role, chosen)?;
+    builders.into_iter().map(|agent| lane(&role, agent)).collect()
 }
 
 /// The one that is named, or else an installed agent that can be kept from writing.
-pub fn writer(settings: &Settings, catalogue: &Catalogue) -> Result<Option<Critic>, Problem> {
-    Ok(match settings.find(|content| content.roles.writer.as_ref()) {
+pub fn writer(catalogue: &Catalogue) -> Result<Option<Critic>, Problem> {
+    Ok(match catalogue.settings.find(|content| content.roles.writer.as_ref()) {
         Some((_, name)) if name.get_ref().is_empty() => None,
         Some((file, name)) => reader([catalogue.named_in(file, name)?]),
         None => reader(read_only(catalogue)?),
@@ -164,14 +112,15 @@ impl<'a> Role<'a> {
     }
 }
 
-fn builders(settings: &Settings, role: &Role, chosen: &[String]) -> Result<Vec<Agent>, Problem> {
-    let builders: Result<Vec<_>, _> = match settings.find(|c| c.roles.builders.as_ref()) {
-        _ if !chosen.is_empty() => (chosen.iter())
-            .map(|name| role.instead_of(name).map_or_else(|| role.catalogue.agent(name), Ok))
-            .collect(),
-        Some((file, names)) => names.iter().map(|name| role.cast(file, name)).collect(),
-        None => Ok(role.catalogue.installed()?.into_iter().take(DEFAULT_BUILDERS).collect()),
-    };
+fn builders(role: &Role, chosen: &[String]) -> Result<Vec<Agent>, Problem> {
+    let builders: Result<Vec<_>, _> =
+        match role.catalogue.settings.find(|c| c.roles.builders.as_ref()) {
+            _ if !chosen.is_empty() => (chosen.iter())
+                .map(|name| role.instead_of(name).map_or_else(|| role.catalogue.agent(name), Ok))
+                .collect(),
+            Some((file, names)) => names.iter().map(|name| role.cast(file, name)).collect(),
+            None => Ok(role.catalogue.installed()?.into_iter().take(DEFAULT_BUILDERS).collect()),
+        };
     match builders? {
         none if none.is_empty() => {
             Err(Problem::usage("no agent is installed or named to build with").hint(format!(
@@ -186,10 +135,10 @@ fn builders(settings: &Settings, role: &Role, chosen: &[String]) -> Result<Vec<A
     }
 }
 
-fn lane(settings: &Settings, role: &Role, agent: Agent) -> Result<Lane, Problem> {
+fn lane(role: &Role, agent: Agent) -> Result<Lane, Problem> {
     let catalogue = role.catalogue;
-    let escalate = match settings.find(|content| content.fix_loop.escalate.as_ref()) {
-        None => vec![role.rung(catalogue.stronger(&agent)?, ESCALATED_ROUNDS)],
+    let escalate = match catalogue.settings.find(|content| content.fix_loop.escalate.as_ref()) {
+        None => vec![role.rung(catalogue.on_model(&agent, |it| it.stronger)?, ESCALATED_ROUNDS)],
         Some((file, entries)) => (entries.iter())
             .map(|entry| {
                 let rounds = entry.rounds.map_or(ESCALATED_ROUNDS, NonZeroU32::get);
@@ -197,13 +146,14 @@ fn lane(settings: &Settings, role: &Role, agent: Agent) -> Result<Lane, Problem>
             })
             .collect::<Result<_, Problem>>()?,
     };
-    let critics = match settings.find(|content| content.critics.as_ref()) {
+    let critics = match catalogue.settings.find(|content| content.critics.as_ref()) {
         None => Vec::from_iter(default_critic(catalogue, &agent)?),
         Some((file, entries)) => {
             entries.iter().map(|entry| critic(catalogue, file, entry)).collect::<Result<_, _>>()?
         }
     };
-    let rounds = settings.value(|c| c.fix_loop.rounds).map_or(FIRST_ROUNDS, NonZeroU32::get);
+    let rounds =
+        catalogue.settings.value(|c| c.fix_loop.rounds).map_or(FIRST_ROUNDS, NonZeroU32::get);
     Ok(Lane { first: role.rung(agent, rounds), escalate, critics })
 }
 

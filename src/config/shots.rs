@@ -117,7 +117,7 @@ pub(super) fn fault(shots: &Shots) -> Option<String> {
     Some(format!("[shots] asks twice for `{}` at {}", twice.label(), twice.viewport))
 }
 
-fn stays_inside(path: &str) -> bool {
+pub(super) fn stays_inside(path: &str) -> bool {
     Path::new(path)
         .components()
         .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))

@@ -1,9 +1,9 @@
 //! Applies a spec's front matter to the gates, pages and prompts of the settings.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use super::prompts::include;
-use super::shots::fault;
+use super::shots::{fault, stays_inside};
 use crate::model::{FrontMatter, Plan, Problem, names};
 
 /// Where agent CLIs keep a project's skills, each in a folder of its name.
@@ -51,10 +51,7 @@ pub fn grant(front: &FrontMatter, plan: &mut Plan, checkout: &Path) -> Result<()
 
 /// Only Markdown inside the checkout: a spec must not be able to send `.env` or a key to a model.
 fn skill(name: &str, checkout: &Path) -> Option<String> {
-    let is_plain = Path::new(name)
-        .components()
-        .all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
-    let checkout = checkout.canonicalize().ok().filter(|_| is_plain)?;
+    let checkout = checkout.canonicalize().ok().filter(|_| stays_inside(name))?;
     let named = SKILL_FOLDERS.map(|folder| format!("{folder}/{name}/SKILL.md"));
     named.into_iter().chain([name.into()]).find(|path| {
         checkout.join(path).canonicalize().is_ok_and(|real| {

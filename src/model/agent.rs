@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cli, Cost, Plan, Route};
+use super::{Cli, Cost, Plan, Review, Route};
 
 /// Who builds one route, and who judges it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,6 +113,15 @@ impl Plan {
         let lane = self.lane(route);
         let rung = lane.rung(route.rung).unwrap_or(&lane.first);
         rung.fallback.as_ref().filter(|_| route.seat().fallback).unwrap_or(&rung.agent)
+    }
+
+    /// The reviews of the route's present tree, each with the agent that gave it.
+    pub fn reviews<'a>(
+        &'a self,
+        route: &'a Route,
+    ) -> impl Iterator<Item = (&'a Agent, &'a Review)> {
+        let reviews = route.current_evidence().into_iter().flat_map(|evidence| &evidence.reviews);
+        self.reviewers(route).zip(reviews)
     }
 
     /// For each critic of the route's lane, the agent that gave or will give its report.

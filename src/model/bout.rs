@@ -53,12 +53,6 @@ impl Meeting<'_> {
     }
 }
 
-impl Route {
-    pub fn tree(&self) -> Option<&TreeId> {
-        self.snapshot.as_ref().map(|snapshot| &snapshot.tree)
-    }
-}
-
 impl Run {
     /// One critic judges every pair, so that the answers can be compared.
     pub fn referee(&self) -> Option<&Critic> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Decision, Evidence, Gate, GateResult, Measures, Meeting, Review, Route, RouteId, RouteState,
-    Run, clock, count, one_line,
+    Decision, Evidence, Gate, GateResult, Measures, Meeting, Outcome, Review, Route, RouteId,
+    RouteState, Run, clock, count, one_line,
 };
 
 /// More of a note than a column or a table cell is worth.
@@ -134,11 +134,8 @@ impl Run {
             })
         });
         for (index, gate) in self.plan.gates.iter().enumerate() {
-            let on_base = match self.baseline.gates.get(index) {
-                Some(outcome) if outcome.passed() => GateResult::Pass,
-                Some(_) => GateResult::Fail,
-                None => GateResult::NotRun,
-            };
+            let on_base =
+                self.baseline.gates.get(index).map_or(GateResult::NotRun, Outcome::result);
             row(&gate.name, result(on_base, gate), &|route| result(route.gate(index).0, gate));
         }
         row("tests", tests(&self.baseline), &|route| {

@@ -120,6 +120,13 @@ impl Run {
         self.parts.iter().any(|part| !part.state.is_merged())
     }
 
+    /// The part has yet to start, and all that it depends on is merged.
+    pub(super) fn is_part_due(&self, index: usize) -> bool {
+        let is_merged = |&need: &usize| self.parts[need].state.is_merged();
+        self.parts[index].state == PartState::Waiting
+            && self.plan.course.parts()[index].after.iter().all(is_merged)
+    }
+
     /// `stage 2 of 3`, in a pipeline.
     pub fn stage(&self, route: &Route) -> Option<String> {
         let legs = self.plan.course.legs().len();

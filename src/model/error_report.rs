@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Item, Problem, Source, SourceKind, Spec, fenced, one_line};
+use super::{Item, Problem, Source, SourceKind, Spec, fenced, one_line, pattern};
 
 const MAX_FIELD_CHARS: usize = 200;
 
@@ -138,10 +138,6 @@ fn without_ids(text: &str) -> String {
         if varies && found.name("status").is_none() { "#".into() } else { found[0].to_owned() }
     };
     WORD.replace_all(text, kept).into_owned()
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is sound")
 }
 
 #[cfg(test)]

@@ -33,3 +33,15 @@ pub struct Review {
     /// The critic could not work, so its fallback answered.
     pub by_fallback: bool,
 }
+
+impl Review {
+    /// The critic's decision, or `unreadable`.
+    pub fn word(&self) -> String {
+        self.report.as_ref().map_or("unreadable".into(), |report| report.decision.to_string())
+    }
+
+    /// The reason for either.
+    pub fn why(&self) -> &str {
+        self.report.as_ref().map_or_else(|why| why, |report| &report.why)
+    }
+}

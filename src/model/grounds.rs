@@ -56,13 +56,10 @@ impl Run {
             required: gate.required,
         });
         let (snapshot, evidence) = (route.snapshot.as_ref(), route.current_evidence());
-        let reviews = evidence.iter().flat_map(|evidence| &evidence.reviews);
-        let critics = self.plan.reviewers(route).zip(reviews).map(|(agent, review)| {
-            let (decision, why) = match &review.report {
-                Ok(report) => (report.decision.to_string(), report.why.clone()),
-                Err(why) => ("unreadable".into(), why.clone()),
-            };
-            CriticGrounds { agent: agent.to_string(), decision, why }
+        let critics = self.plan.reviews(route).map(|(agent, review)| CriticGrounds {
+            agent: agent.to_string(),
+            decision: review.word(),
+            why: review.why().into(),
         });
         let shot = evidence.map(|it| &it.measures).filter(|measures| !measures.shots.is_empty());
         Grounds {
@@ -83,14 +80,8 @@ impl Run {
 
 impl fmt::Display for GateGrounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = match self.result {
-            GateResult::Pass => "pass",
-            GateResult::Fail => "FAIL",
-            GateResult::Running => "running",
-            GateResult::Stale => "stale",
-            GateResult::NotRun => "not run",
-        };
-        write!(f, "{} {word}{}", self.name, if self.required { "" } else { " (advisory)" })
+        let advisory = if self.required { "" } else { " (advisory)" };
+        write!(f, "{} {}{advisory}", self.name, self.result.word())
     }
 }
 

@@ -96,6 +96,10 @@ impl Outcome {
         matches!(self.exit, Exit::Code(126 | 127))
     }
 
+    pub fn result(&self) -> GateResult {
+        if self.passed() { GateResult::Pass } else { GateResult::Fail }
+    }
+
     pub fn last_line(&self) -> &str {
         self.tail.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or("no output")
     }
@@ -145,4 +149,16 @@ pub enum GateResult {
     Running,
     Stale,
     NotRun,
+}
+
+impl GateResult {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "FAIL",
+            Self::Running => "running",
+            Self::Stale => "stale",
+            Self::NotRun => "not run",
+        }
+    }
 }

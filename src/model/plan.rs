@@ -46,7 +46,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn measures(&self) -> bool {
+    pub fn has_measures(&self) -> bool {
         !self.gates.is_empty() || self.shots.is_some()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{End, Journal, Problem, Run};
+use super::{End, Journal, Problem, Run, pattern};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Publication {
@@ -81,7 +81,7 @@ pub fn closing_nothing(text: &str) -> String {
     static CLOSER: LazyLock<Regex> = LazyLock::new(|| {
         let keyword = r"\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(?::\s*|\s+)";
         let issue = r"(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|<?https?://\S+/(?:issues|pull)/\d";
-        Regex::new(&format!("(?i)({keyword})({issue})")).expect("the pattern is sound")
+        pattern(&format!("(?i)({keyword})({issue})"))
     });
     CLOSER.replace_all(text, "${1}issue $2").into_owned()
 }

@@ -212,6 +212,10 @@ impl Route {
         }
     }
 
+    pub fn tree(&self) -> Option<&TreeId> {
+        self.snapshot.as_ref().map(|snapshot| &snapshot.tree)
+    }
+
     pub fn reason(&self) -> Option<&str> {
         match &self.phase {
             Phase::Asking(reason)
@@ -264,7 +268,7 @@ impl Route {
 
     /// The evidence, if it is about the files as they are now.
     pub fn current_evidence(&self) -> Option<&Evidence> {
-        let tree = &self.snapshot.as_ref()?.tree;
+        let tree = self.tree()?;
         self.evidence.as_ref().filter(|e| e.tree == *tree && !self.is_in_agents_hands())
     }
 
@@ -278,8 +282,7 @@ impl Route {
             None if running => GateResult::Running,
             None => GateResult::NotRun,
             Some(_) if self.current_evidence().is_none() => GateResult::Stale,
-            Some(outcome) if outcome.passed() => GateResult::Pass,
-            Some(_) => GateResult::Fail,
+            Some(outcome) => outcome.result(),
         };
         (result, outcome)
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Decision, Evidence, Plan, Question, Report, Route};
 
 /// For each criterion: 0 fails it, 1 meets it in part, 2 meets it.
-pub const MAX_POINTS: u8 = 2;
+const MAX_POINTS: u8 = 2;
 
 const DEFAULT_CRITERIA: [&str; 15] = [
     "Nothing runs out of its container or off the screen",

@@ -1,12 +1,10 @@
 //! Where a task came from, when a person did not write it.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::{Journal, Spec, Task, TaskId, TaskState, TaskSummary, count, plain};
+use super::{Journal, Spec, Task, TaskId, TaskState, TaskSummary, count, visible};
 
 /// An error seen in more versions than this keeps the latest.
 const MAX_VERSIONS: usize = 20;
@@ -125,45 +123,9 @@ impl Task {
     }
 }
 
-/// The text without what an agent would read and a person could not see.
-pub fn visible(text: &str) -> String {
-    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
-        let unseen = r"\p{Default_Ignorable_Code_Point}\u{fff9}-\u{fffb}\p{Cn}\p{Co}";
-        Regex::new(&format!(r"([^\x00-\x7f{unseen}])?([{unseen}]+)")).expect("the pattern is sound")
-    });
-    // One of these after a letter or a symbol is how Persian, Hindi and emoji are spelled.
-    const JOINERS: [&str; 4] = ["\u{200c}", "\u{200d}", "\u{fe0f}", "\u{fe0f}\u{200d}"];
-    let text = text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n");
-    let kept = |found: &Captures| match found.get(1) {
-        Some(_) if JOINERS.contains(&&found[2]) => found[0].to_owned(),
-        before => before.map_or("", |before| before.as_str()).to_owned(),
-    };
-    let text = plain(&text);
-    let text = UNSEEN.replace_all(&text, kept);
-    // A screenful of blank lines would pass for the end of the text.
-    let mut lines: Vec<_> = text.lines().map(str::trim_end).collect();
-    let mut blanks = 0;
-    lines.retain(|line| {
-        blanks = if line.is_empty() { blanks + 1 } else { 0 };
-        blanks <= 2
-    });
-    lines.join("\n")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn what_cannot_be_seen_is_dropped_and_spelling_is_kept() {
-        let tags: String = "rm".chars().flat_map(|c| char::from_u32(0xe0000 + c as u32)).collect();
-        let text = format!("a\u{200b}b\u{202e}c{tags}é\u{fe01}\u{200d}\x1b]0;x\x07 <!-- d -->");
-        assert_eq!(visible(&text), "abcé <!-- d -->");
-        assert_eq!(visible(&format!("a{}b", " \r\n".repeat(99))), "a\n\n\nb");
-        for spelled in ["می\u{200c}خواهم", "👩\u{200d}💻 ❤\u{fe0f}", "e\u{301}"] {
-            assert_eq!(visible(spelled), spelled);
-        }
-    }
 
     #[test]
     fn outside_text_has_no_front_matter() {

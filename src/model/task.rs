@@ -5,9 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Alert, Bout, CommitId, Denial, Destination, Gate, Measures, Outcome, PartOf, Plan, Problem,
-    Progress, Route, RouteId, RouteState, Snapshot, Spec, Strategy, TaskId, Ticket, Timestamp,
-    Triage, Trial,
+    Alert, Assessment, Bout, CommitId, Denial, Destination, Gate, Measures, Outcome, PartOf, Plan,
+    Problem, Progress, Publication, Route, RouteId, RouteState, Snapshot, Source, Spec, Strategy,
+    TaskId, Ticket, Timestamp, Triage, Trial,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub struct Task {
     pub stage: Stage,
     /// `None` if the person wrote it.
     #[serde(default)]
-    pub source: Option<super::Source>,
+    pub source: Option<Source>,
     #[serde(default)]
     pub triage: Option<Triage>,
     #[serde(default)]
@@ -65,7 +65,7 @@ pub struct Run {
     pub refusal: Option<Problem>,
     pub end: Option<End>,
     #[serde(default)]
-    pub publication: Option<super::Publication>,
+    pub publication: Option<Publication>,
     /// Those that were raised and still stand.
     pub alerts: Vec<Alert>,
     /// Those that the alert command has yet to be run for.
@@ -113,6 +113,12 @@ pub enum TaskState {
     Closed,
 }
 
+impl TaskState {
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Landed | Self::Closed)
+    }
+}
+
 impl fmt::Display for TaskState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -138,7 +144,7 @@ pub struct TaskSummary {
     /// A dashboard rings for each that it has not seen.
     pub alerts: Vec<Alert>,
     #[serde(default)]
-    pub source: Option<super::Source>,
+    pub source: Option<Source>,
 }
 
 impl Task {
@@ -161,9 +167,13 @@ impl Task {
         self.stage == Stage::Inbox && matches!(self.triage, Some(Triage::Pending(_)))
     }
 
+    pub fn assessment(&self) -> Option<&Assessment> {
+        self.triage.as_ref()?.assessment()
+    }
+
     /// Why triage found it not ready.
     pub fn lacks(&self) -> Option<&str> {
-        self.triage.as_ref()?.assessment()?.lacks.as_deref()
+        self.assessment()?.lacks.as_deref()
     }
 
     /// The tasks that its plan has started, and has yet to merge.
@@ -218,6 +228,11 @@ impl Task {
         }
     }
 
+    /// It has landed or was closed, and none of its routes is on its way in or out.
+    pub fn is_finished(&self) -> bool {
+        self.state().is_over() && self.is_settled()
+    }
+
     pub fn summary(&self) -> TaskSummary {
         let audible = self.run().filter(|run| !run.plan.alerts.silent);
         TaskSummary {
@@ -252,6 +267,12 @@ impl Run {
     /// Every route is at rest, and the critic has compared those that are ready.
     pub fn is_ranked(&self) -> bool {
         self.is_at_rest() && self.pending_bouts().is_empty()
+    }
+
+    /// A sentence on the route that has landed.
+    pub fn landed(&self) -> Option<String> {
+        let Some(End::Landed { route, commit, branch }) = &self.end else { return None };
+        Some(format!("{route} landed on {branch} as {}", commit.short()))
     }
 
     /// The required gates that fail on the base, before any agent has touched it.

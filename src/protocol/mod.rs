@@ -1,5 +1,6 @@
 //! Versioned messages between clients and the supervisor, over any byte stream.
 
+pub mod document;
 mod frame;
 mod message;
 pub mod screen;

@@ -39,7 +39,7 @@ pub async fn write(client: &Client, repository: String, id: TaskId, file: PathBu
 }
 
 async fn gather(client: &Client, repository: String, id: TaskId) -> Result<Material> {
-    let task = client.status(Some(id)).await?.tasks.pop().ok_or_else(|| Task::unknown(id))?;
+    let task = client.task(id).await?;
     let run = task.run().ok_or_else(|| {
         Problem::new(format!("task {id} has not been approved, so there is nothing to compare"))
     })?;

@@ -5,7 +5,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::{Material, pictures};
-use crate::model::{Body, Change, Column, End, FileDiff, LineKind, Run, plain};
+use crate::model::{Body, Change, Column, FileDiff, LineKind, Run, plain};
 use crate::workers::guards::Mask;
 
 pub fn render(material: &Material) -> Result<String> {
@@ -13,12 +13,7 @@ pub fn render(material: &Material) -> Result<String> {
     let run = task.run().context("the task has no run")?;
     let comparison = run.comparison(&survey.merges);
     let (scenes, album) = pictures::describe(run, material);
-    let standing = match &run.end {
-        Some(End::Landed { route, commit, branch }) => {
-            Some(format!("{route} landed on {branch} as {}", commit.short()))
-        }
-        _ => run.lead(),
-    };
+    let standing = run.landed().or_else(|| run.lead());
     let files = survey.files.iter().map(|file| {
         json!({"path": file.path, "agreement": survey.agreement(file), "agree": survey.all_agree(file)})
     });

@@ -15,9 +15,8 @@ use tokio::sync::Semaphore;
 
 use super::hub::{Hub, journal};
 use super::{requests, session};
-use crate::cli::status_json;
 use crate::model::{Duty, Job, Problem, RouteId, Stage, Task};
-use crate::protocol::{self, Reply, Request, Status, ToClient, ToSupervisor};
+use crate::protocol::{self, Reply, Request, Status, ToClient, ToSupervisor, document};
 use crate::workers::process::lineage;
 
 /// Together these bound what tasks' processes can make the supervisor hold.
@@ -87,7 +86,7 @@ async fn answer(hub: &Rc<Hub>, job: Option<Job>, request: Request) -> Result<Rep
             own_status(hub, own).await.map(Reply::Status)
         }
         (Some(Job::Route(own, Duty::Agent, _)), Request::Document) => {
-            Ok(Reply::Text(status_json::document(&own_status(hub, own).await?).to_string()))
+            Ok(Reply::Text(document::whole(&own_status(hub, own).await?).to_string()))
         }
         (Some(Job::Route(own, Duty::Agent, _)), Request::Patch(route, None)) if *route == own => {
             requests::answer(Rc::clone(hub), request).await

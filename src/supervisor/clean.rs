@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 
 use super::hub::Hub;
 use crate::config::Home;
-use crate::model::{Cleaning, Disk, Order, Problem, Share, Task, TaskDisk, TaskId, TaskState};
+use crate::model::{Cleaning, Disk, Order, Problem, Share, Task, TaskDisk, TaskId};
 use crate::workers::git::{Spares, files};
 
 /// A task's files, by what they are for.
@@ -40,12 +40,12 @@ pub async fn clean(hub: &Rc<Hub>, cleaning: Cleaning) -> Result<Disk> {
     }
     let mut disk = Disk { folder: hub.home.folder().into(), ..Disk::default() };
     // These go first, since saving a worktree on a full disk needs the room.
-    disk.checkouts = checkouts(hub, cleaning.tasks.is_empty(), cleaning.dry_run).await?;
+    disk.checkouts = checkouts(hub, &cleaning).await?;
     for id in ids {
         disk.tasks.push(task(hub, id, &cleaning).await?);
     }
     // The worktrees that have just gone have left spares.
-    checkouts(hub, cleaning.tasks.is_empty(), cleaning.dry_run).await?;
+    checkouts(hub, &cleaning).await?;
     if cleaning.forget && !cleaning.dry_run {
         hub.ledger.compact()?;
     }
@@ -129,15 +129,15 @@ fn is_referred_to(hub: &Hub, folder: &Path) -> bool {
 }
 
 /// The checkouts that all tasks share. They stay while any check runs.
-async fn checkouts(hub: &Hub, is_asked: bool, dry_run: bool) -> Result<Share> {
+async fn checkouts(hub: &Hub, cleaning: &Cleaning) -> Result<Share> {
     let list = || -> Vec<_> {
         let proving = fs::read_dir(hub.home.proving("")).into_iter().flatten().flatten();
         proving.map(|entry| entry.path()).chain(Spares(hub.home.spares()).shelved()).collect()
     };
     let used = size(list()).await?;
     let _pause = hub.roster.pause().await;
-    let goes = is_asked && !hub.roster.is_checking();
-    if goes && !dry_run {
+    let goes = cleaning.tasks.is_empty() && !hub.roster.is_checking();
+    if goes && !cleaning.dry_run {
         let (repo, paths) = (hub.bare_repo(), list());
         spawn_blocking(move || paths.iter().try_for_each(|it| repo.remove_checkout(it))).await??;
     }
@@ -173,11 +173,4 @@ async fn discard(home: &Home, paths: Vec<PathBuf>) -> Result<()> {
 
 async fn size(paths: Vec<PathBuf>) -> Result<u64> {
     Ok(spawn_blocking(move || paths.iter().map(|path| files::disk_use(path)).sum()).await?)
-}
-
-impl Task {
-    /// It has landed or was closed, and none of its routes is on its way in or out.
-    pub(super) fn is_finished(&self) -> bool {
-        matches!(self.state(), TaskState::Landed | TaskState::Closed) && self.is_settled()
-    }
 }

@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 use tokio::task::spawn_blocking;
 
 use super::hub::Hub;
-use super::jobs::worktree;
 use super::ledger::Ledger;
 use crate::model::{Diff, Graft, Problem, RouteId, Snapshot, Stats, Survey, Task, TaskId};
 
@@ -38,10 +37,8 @@ fn saved(task: &Task, id: RouteId) -> Result<Snapshot, Problem> {
 pub async fn check_graft(hub: &Rc<Hub>, graft: Graft) -> Result<()> {
     let into = graft.into;
     let turn = hub.views.snapshot_lock(into).lock_owned().await;
-    let task = hub.task(into.task)?;
-    let (run, route) = task.route(into)?;
-    run.allows(&graft)?;
-    let (repo, worktree) = (hub.repo(into.task, run), worktree(hub, run, route));
+    hub.task(into.task)?.route(into)?.0.allows(&graft)?;
+    let (repo, worktree) = hub.worktree(into)?;
     if spawn_blocking(move || (repo.plan_graft(&worktree, &graft), turn).0).await??.is_empty() {
         bail!(Problem::new(format!("{into} has the same already")));
     }

@@ -8,9 +8,8 @@ use anyhow::{Context, Result};
 use rusqlite::params;
 
 use super::ledger::Ledger;
-use crate::cli::status_json;
 use crate::model::TaskId;
-use crate::protocol::{Reply, Status};
+use crate::protocol::{Reply, Status, document};
 
 /// Megabytes in one message would cost more in fresh memory than in all else, and hold up terminals.
 const PAGE_BYTES: usize = 56 << 10;
@@ -42,7 +41,7 @@ impl Ledger {
     /// `current` are taken from there, as they may be newer.
     pub fn document(&self, mut current: Status, after: Option<TaskId>) -> Result<Reply> {
         let tasks = std::mem::take(&mut current.tasks);
-        let frame = status_json::document(&current).to_string();
+        let frame = document::whole(&current).to_string();
         let (head, tail) = frame.split_once(r#""tasks":["#).context("the document has no tasks")?;
         let mut text = if after.is_none() { format!(r#"{head}"tasks":["#) } else { String::new() };
         let mut more_after = None;
@@ -63,12 +62,12 @@ impl Ledger {
                 let id = TaskId(row.get(0)?);
                 text.push_str(if text.ends_with('[') { "" } else { "," });
                 if let Some(task) = tasks.iter().find(|task| task.id == id) {
-                    text.push_str(&status_json::task(&current, task).to_string());
+                    text.push_str(&document::task(&current, task).to_string());
                 } else if let Some(json) = row.get_ref(1)?.as_str_or_null()? {
                     text.push_str(json);
                 } else {
                     let task = self.task(id)?.context("a task has gone from the ledger")?;
-                    let json = status_json::task(&current, &task).to_string();
+                    let json = document::task(&current, &task).to_string();
                     text.push_str(&json);
                     printed.push((id, json));
                 }

@@ -4,30 +4,24 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
+use tokio::task::spawn_blocking;
 
 use super::hub::{Hub, journal};
-use crate::model::{Arrival, CommitId, Item, Spec, Task, TaskId};
+use crate::model::{Arrival, CommitId, Item, Journal, Spec, Task, TaskId};
 use crate::workers::guards::Mask;
 use crate::workers::process::Environment;
 
 impl Hub {
-    pub fn add(self: &Rc<Self>, spec: Spec, highest_ref: u32) -> Result<Arc<Task>> {
+    pub async fn add(self: &Rc<Self>, spec: Spec) -> Result<Arc<Task>> {
+        let highest_ref = self.highest_ref().await?;
         let mut journal = self.signed_journal();
-        let id = self.next_id(highest_ref)?;
-        let task = Task::add(id, spec, &mut journal);
-        Mask::default().hide_entries(&mut journal.entries);
-        self.store(Some(&task), &journal.entries)?;
-        self.publish(task);
-        self.task(id)
+        let task = Task::add(self.next_id(highest_ref)?, spec, &mut journal);
+        self.take_in(task, journal)
     }
 
     /// Nothing is awaited between the search and the write, so two imports cannot both add an issue.
-    pub fn receive(
-        self: &Rc<Self>,
-        item: Item,
-        again: bool,
-        highest_ref: u32,
-    ) -> Result<(Arc<Task>, Arrival)> {
+    pub async fn receive(self: &Rc<Self>, item: Item, again: bool) -> Result<(Arc<Task>, Arrival)> {
+        let highest_ref = self.highest_ref().await?;
         let mut journal = self.signed_journal();
         let (task, arrival) = match item.source.precedent(&self.list()?).filter(|_| !again) {
             Some((id, Arrival::Known)) => return Ok((self.task(id)?, Arrival::Known)),
@@ -42,10 +36,7 @@ impl Hub {
                 (Task::receive(id, item, arrival, &mut journal), arrival)
             }
         };
-        let id = task.id;
-        self.store(Some(&task), &journal.entries)?;
-        self.publish(task);
-        Ok((self.task(id)?, arrival))
+        Ok((self.take_in(task, journal)?, arrival))
     }
 
     /// Adds the task for a part of a plan, approved, and with the plan's environment.
@@ -62,6 +53,19 @@ impl Hub {
         self.supply(&task, Environment::clone(&self.environment(plan.id)));
         self.publish(task);
         Ok(())
+    }
+
+    fn take_in(self: &Rc<Self>, task: Task, mut journal: Journal) -> Result<Arc<Task>> {
+        let id = task.id;
+        Mask::default().hide_entries(&mut journal.entries);
+        self.store(Some(&task), &journal.entries)?;
+        self.publish(task);
+        self.task(id)
+    }
+
+    async fn highest_ref(&self) -> Result<u32> {
+        let repo = self.bare_repo();
+        spawn_blocking(move || repo.highest_task_id()).await?
     }
 
     /// `highest_ref` keeps a new id clear of refs that outlived an earlier ledger.

@@ -73,7 +73,7 @@ impl Hub {
             return running;
         }
         let task = self.task(route.task).ok();
-        let tree = task.and_then(|task| Some(task.route(route).ok()?.1.snapshot.clone()?.tree));
+        let tree = task.and_then(|task| task.route(route).ok()?.1.tree().cloned());
         let ticket = self.previews.last.borrow_mut().advance();
         let preview =
             Rc::new(Preview { hub: Rc::clone(self), route, ticket, tree, outcome: None.into() });

@@ -10,6 +10,7 @@ use tokio::task::spawn_blocking;
 
 use super::comparing;
 use super::hub::{Hub, journal};
+use super::records::Records;
 use crate::config::{Home, repository_name};
 use crate::model::{Diff, Happening, Moment, Problem, RouteId, Survey, Task, TaskId, Timestamp};
 use crate::workers::git::Repo;
@@ -125,20 +126,14 @@ fn gather(
     // The newest evidence first, in case not all of it fits.
     moments.sort_by_key(|moment| moment.at);
     let mut exported = Exported::default();
-    let mut room = MAX_FILES_BYTES;
+    let (records, mut room) = (Records::of(home), MAX_FILES_BYTES);
     for moment in moments.into_iter().rev() {
         exported.moments.push(censor.moment(moment)?);
         for (name, path) in std::mem::take(&mut censor.files) {
-            let is_record = path.canonicalize().is_ok_and(|real| {
-                home.records().canonicalize().is_ok_and(|top| real.starts_with(top))
-            });
-            let size =
-                path.metadata().ok().filter(|it| is_record && it.is_file()).map(|it| it.len());
-            if let Some(size) =
-                size.filter(|size| *size <= room && !exported.files.contains_key(&name))
+            if !exported.files.contains_key(&name)
+                && let Ok(bytes) = records.read(&path, room)
             {
-                room -= size;
-                let bytes = std::fs::read(&path)?;
+                room -= bytes.len() as u64;
                 let is_picture =
                     image::guess_format(&bytes).is_ok_and(|it| it == image::ImageFormat::Png);
                 let bytes = if is_picture {

@@ -1,24 +1,20 @@
 //! The answer to each request of a client.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use futures::FutureExt;
 use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
 use super::hub::Hub;
-use super::jobs::{started_parts, worktree};
-use super::{clean, comparing};
-use crate::model::{
-    End, Event, Job, Order, Phase, Problem, Route, RouteId, Snapshot, Task, TaskId,
-};
+use super::records::Records;
+use super::{clean, comparing, orders, recorder};
+use crate::model::{Event, Job, Problem, RouteId, Snapshot, Task, TaskId};
 use crate::protocol::{Reply, Request, Status};
-use crate::workers::process::Environment;
 
 /// The largest picture, or the log of a critic that was asked twice.
 const MAX_RECORD_BYTES: u64 = 33 << 20;
@@ -33,19 +29,13 @@ pub async fn answer(hub: Rc<Hub>, request: Request) -> Result<Reply> {
 async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
     crate::trip::wire("request");
     Ok(match request {
-        Request::Add(spec) => {
-            let repo = hub.bare_repo();
-            let highest_ref = spawn_blocking(move || repo.highest_task_id()).await??;
-            Reply::Task(hub.add(spec, highest_ref)?)
-        }
+        Request::Add(spec) => Reply::Task(hub.add(spec).await?),
         Request::Receive { item, again } => {
-            let repo = hub.bare_repo();
-            let highest_ref = spawn_blocking(move || repo.highest_task_id()).await??;
-            let (task, arrival) = hub.receive(item, again, highest_ref)?;
+            let (task, arrival) = hub.receive(item, again).await?;
             Reply::Received(task, arrival)
         }
         Request::Order(id, order, environment) => {
-            Reply::Task(obey(&hub, id, order, environment).await?)
+            Reply::Task(orders::obey(&hub, id, order, environment).await?)
         }
         Request::Status(id) => Reply::Status(status(&hub, id).await?),
         Request::Document => {
@@ -66,12 +56,12 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         }
         Request::Survey(id) => Reply::Survey(comparing::survey(&hub, id).await?),
         Request::Export(id, route, env) => {
-            Reply::Bytes(super::recorder::export(&hub, id, route, env).await?)
+            Reply::Bytes(recorder::export(&hub, id, route, env).await?)
         }
         Request::Stats => Reply::Stats(comparing::stats(&hub).await?),
         Request::File(path) => {
-            let records = hub.home.records();
-            Reply::Bytes(spawn_blocking(move || read_record(&records, &path)).await??)
+            let records = Records::of(&hub.home);
+            Reply::Bytes(spawn_blocking(move || records.read(&path, MAX_RECORD_BYTES)).await??)
         }
         Request::Ledger { task, skip } => {
             task.map(|task| hub.task(task)).transpose()?;
@@ -102,81 +92,10 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
         }
         Request::Variables(id) => Reply::Variables(hub.variables(hub.task(id)?.id)),
         Request::Stop => {
-            hub.stop()?;
-            hub.until(|| hub.roster.is_idle()).await;
-            let tasks = hub.loaded_tasks();
-            // From here on no agent is alive, so what changes in the git settings is the user's.
-            if let Some((id, run)) = tasks.iter().find_map(|task| Some((task.id, task.run()?))) {
-                let repo = hub.repo(id, run);
-                if let Err(error) = spawn_blocking(move || repo.look(id, &[], false)).await? {
-                    tracing::warn!("cannot look at the user's side: {error:#}");
-                }
-            }
-            let killed =
-                tasks.iter().flat_map(|task| task.routes()).filter(|route| route.is_over());
-            let troubles = Vec::from_iter(killed.filter_map(|route| route.trouble.as_deref()));
-            if !troubles.is_empty() {
-                bail!(
-                    Problem::new(troubles.join("\n"))
-                        .hint("all is stopped, and no file was removed")
-                );
-            }
-            if hub.backlog.awaits_room() {
-                hub.catch_up()
-                    .context("all is stopped but the supervisor, which waits for room")?;
-            }
+            orders::stop(&hub).await?;
             Reply::Done
         }
     })
-}
-
-async fn obey(hub: &Rc<Hub>, id: TaskId, order: Order, env: Environment) -> Result<Arc<Task>> {
-    let named = order.route();
-    let concerns = |route: &&Route| named.is_none_or(|named| named == route.id);
-    let until = async |holds: &dyn Fn(&Task) -> bool| {
-        hub.until(|| hub.task(id).ok().is_none_or(|task| holds(&task))).await;
-    };
-    let stopped = |task: &Task| task.routes().iter().filter(concerns).all(|r| r.ending.is_none());
-    // An undo may come before the kill that it undoes has finished.
-    if named.is_some() {
-        until(&stopped).await;
-    }
-    if let Order::Graft(graft) = &order {
-        comparing::check_graft(hub, graft.clone()).await?;
-    }
-    hub.obey(id, order.clone(), Some(env.clone()))?;
-    let task = hub.task(id)?;
-    // One part's refusal must not keep the order from the others.
-    let mut of_parts = Ok(());
-    for part in started_parts(hub, &task)? {
-        if let Some(order) = task.passed_on(&order, &*hub.task(part.id)?) {
-            of_parts =
-                of_parts.and(Box::pin(obey(hub, part.id, order, env.clone())).await.map(drop));
-        }
-    }
-    of_parts?;
-    match order {
-        Order::Kill(..) => until(&stopped).await,
-        Order::Close(_) => until(&|task| stopped(task) && !hub.roster.is_winding_down(id)).await,
-        Order::Graft(_) => {
-            until(&|task| task.routes().iter().filter(concerns).all(|r| r.graft.is_none())).await;
-        }
-        Order::Restore(_) => {
-            let is_back = |route: &Route| !matches!(route.phase, Phase::Preparing(_));
-            until(&|task| task.routes().iter().filter(concerns).all(is_back)).await;
-        }
-        Order::Pick(_) => {
-            until(&|task| task.run().is_none_or(|run| run.landing.is_none())).await;
-            let task = hub.task(id)?;
-            let run = task.run().context("the task has no run")?;
-            if !matches!(run.end, Some(End::Landed { .. })) {
-                bail!(run.refusal.clone().unwrap_or_else(|| Problem::new("it did not land")));
-            }
-            until(&|task| task.is_settled() && !hub.roster.is_winding_down(id)).await;
-        }
-        _ => {}
-    }
-    hub.task(id)
 }
 
 /// A worktree may have been edited while no supervisor ran. Its watch checks that first, and has a
@@ -230,26 +149,11 @@ async fn patch(hub: &Hub, id: RouteId, other: Option<RouteId>) -> Result<Vec<u8>
 async fn present_snapshot(hub: &Hub, id: RouteId) -> Result<Snapshot> {
     let turn = hub.views.snapshot_lock(id).lock_owned().await;
     let task = hub.task(id.task)?;
-    let (run, route) = task.route(id)?;
+    let (_, route) = task.route(id)?;
     if route.place.is_none() {
         let never = || Problem::new(format!("{id} has no files yet: it is {}", route.state()));
         return Ok(route.snapshot.clone().ok_or_else(never)?);
     }
-    let (repo, worktree) = (hub.repo(id.task, run), worktree(hub, run, route));
+    let (repo, worktree) = hub.worktree(id)?;
     spawn_blocking(move || (repo.snapshot(&worktree), turn).0).await?
-}
-
-fn read_record(records: &Path, path: &Path) -> Result<Vec<u8>> {
-    let read = || -> Result<_> {
-        ensure!(path.exists(), "it is gone, as after `photofinish clean`");
-        let path = path.canonicalize()?;
-        ensure!(path.starts_with(records.canonicalize()?) && path.is_file(), "it is no record");
-        ensure!(
-            path.metadata()?.len() <= MAX_RECORD_BYTES,
-            "it is larger than {} MiB",
-            MAX_RECORD_BYTES >> 20
-        );
-        Ok(fs::read(path)?)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -139,7 +139,7 @@ async fn pull_request(client: &Client, project: &Project, pick: Pick) -> anyhow:
 async fn triage(client: &Client, project: Arc<Project>, task: TaskId) -> Result<(), Problem> {
     let (brief, environment) = aside(move || Ok((project.brief()?, project.environment()))).await?;
     let brief = brief.ok_or_else(|| Brief::missing(task))?;
-    client.order(task, Order::Triage(brief), environment).await.map(drop)
+    client.triage(&[task], &brief, &environment).await
 }
 
 async fn fetch(client: &Client, wanted: Fetch) -> Fetched {

@@ -5,16 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Part;
-use crate::model::Problem;
+use crate::model::{Problem, pattern};
 
-static SEPARATOR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)[,;&]|\band\b").expect("the pattern is valid"));
-static NOUN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:(?:task|step|part|phase)s?)?[ #]*").expect("the pattern is valid")
-});
+static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[,;&]|\band\b"));
+static NOUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:task|step|part|phase)s?)?[ #]*"));
 /// A remark in brackets, which may hold separators of its own.
-static REMARK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\([^)]*\)").expect("the pattern is valid"));
+static REMARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\([^)]*\)"));
 
 /// Fills in each part's `after` from the lines that it `needs`.
 pub fn link(parts: &mut [Part], needs: &[Vec<String>]) -> Result<(), Problem> {

@@ -12,10 +12,10 @@ use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 use regex::{Match, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_TITLE_CHARS, Problem, one_line};
+use super::{MAX_TITLE_CHARS, Problem, one_line, pattern};
 
 /// Each is an agent's run and a review that a person pays for.
-pub const MAX_PARTS: usize = 100;
+const MAX_PARTS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outline {
@@ -77,21 +77,20 @@ impl Heading {
 
 /// `Task 3: Title`, or `3. Title`.
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(?:(task|step|part|phase)\s+)?#?([a-z]?[0-9]+(?:\.[0-9]+)*[a-z]?)(?:\s*[:.)–—-]\s*|\s+|$)(.*)$")
-        .expect("the pattern is valid")
+    pattern(
+        r"(?i)^(?:(task|step|part|phase)\s+)?#?([a-z]?[0-9]+(?:\.[0-9]+)*[a-z]?)(?:\s*[:.)–—-]\s*|\s+|$)(.*)$",
+    )
 });
 /// The name in `Depends on: 1, 2`: first in its line or behind another field, also in a list or in bold.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let name = "depends[ _-]on|depends|dependencies|blocked by|complexity";
-    Regex::new(&format!(r"(?i)(?:^|[|;.,·—])[\s*_+-]*({name})[\s*_]*:"))
-        .expect("the pattern is valid")
+    pattern(&format!(r"(?i)(?:^|[|;.,·—])[\s*_+-]*({name})[\s*_]*:"))
 });
 /// The same said in passing: `(depends on 1, 2)`, `It requires task 3.`
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let verb = r"depends on:?|(?:requires|prerequisites?)[*_]*(?::|\s+(?:task|step)s?)";
     let numbers = r"(?:(?:tasks?|steps?|and|[,&#\s])*[0-9]+(?:\.[0-9]+)*)+";
-    Regex::new(&format!(r"(?i)\b(?:{verb})[\s*_]*({numbers})\s*(?:[^\w\s]|$)"))
-        .expect("the pattern is valid")
+    pattern(&format!(r"(?i)\b(?:{verb})[\s*_]*({numbers})\s*(?:[^\w\s]|$)"))
 });
 
 impl Outline {

@@ -7,11 +7,11 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::fields::words;
+use crate::model::pattern;
 
 /// `path:12`, `path:12-20` and `path#L12`.
-static CITATION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([^\s:#,;`'"*<>=]+)(?::|#L)([0-9]{1,9})"#).expect("the pattern is valid")
-});
+static CITATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"([^\s:#,;`'"*<>=]+)(?::|#L)([0-9]{1,9})"#));
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {

@@ -10,7 +10,7 @@ pub(super) fn accept(
     journal: &mut Journal,
 ) -> Result<(), Problem> {
     let route = run.open_route(id)?.clone();
-    if route.snapshot.as_ref().is_some_and(|snapshot| snapshot.tree != *tree) {
+    if route.tree().is_some_and(|now| now != tree) {
         return Err(Problem::new(format!("{id} has changed since its tests were shown"))
             .hint("look at them again once it has been checked"));
     }

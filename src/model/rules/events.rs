@@ -92,7 +92,7 @@ fn in_phase(
         }
         Event::Snapped(snapshot) => snapped(route, duty, snapshot, journal),
         Event::Deleted => {
-            route.kill("its worktree was deleted; restore it from its last snapshot".into(), false);
+            route.kill("its worktree was deleted; restore it from its last snapshot".into());
         }
         Event::Grafted(before) => graft::finish(route, &before, journal),
         Event::Blocked(question) => {
@@ -131,11 +131,8 @@ fn in_phase(
             let (Some(evidence), Duty::Review { critic, .. }) = (&mut route.evidence, duty) else {
                 return;
             };
-            let said = match &review.report {
-                Ok(report) => format!("{}: {}", report.decision, report.why),
-                Err(why) => format!("unreadable: {why}"),
-            };
-            journal.note(route.id, "critic", format!("on tree {}, {said}", evidence.tree.short()));
+            let (tree, word, why) = (evidence.tree.short(), review.word(), review.why());
+            journal.note(route.id, "critic", format!("on tree {tree}, {word}: {why}"));
             journal.tally(Check::Critic(critics[critic].agent.to_string()), review.tally());
             evidence.reviews.truncate(critic);
             evidence.reviews.push(review);

@@ -91,7 +91,7 @@ pub(super) fn approve(task: &mut Task, plan: Plan, journal: &mut Journal) -> Res
         rested: None,
         routes,
         parts,
-        baseline: Measures { complete: !plan.measures(), ..Measures::default() },
+        baseline: Measures { complete: !plan.has_measures(), ..Measures::default() },
         bouts: Vec::new(),
         trials: Vec::new(),
         leader: None,

@@ -75,7 +75,7 @@ pub(super) fn drop_if_overtaken(run: &mut Run, journal: &mut Journal) {
     };
     let id = landing.route;
     let stands = run.route(id).is_some_and(|route| {
-        let same_tree = route.snapshot.as_ref().is_some_and(|s| s.tree == landing.snapshot.tree);
+        let same_tree = route.tree() == Some(&landing.snapshot.tree);
         let allowed = route.is_ready() || landing.overridden.is_some() && route.is_judged();
         same_tree && allowed && route.ending.is_none()
     });

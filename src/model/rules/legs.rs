@@ -52,7 +52,7 @@ fn begin_next(run: &mut Run, id: RouteId, journal: &mut Journal) {
     route.count_instructed_round();
     (route.leg, route.rung, route.talk.fell_back) = (route.leg + 1, 0, None);
     (route.session, route.evidence) = (None, None);
-    route.inherited = route.snapshot.as_ref().map(|snapshot| snapshot.tree.clone());
+    route.inherited = route.tree().cloned();
     route.attempts.clear();
     journal.note(id, "stage", format!("{}, by {}", route.leg + 1, run.plan.agent(route)));
 }

@@ -102,7 +102,7 @@ fn nominate(run: &mut Run, journal: &mut Journal) {
     }
     if run.plan.strategy == Strategy::Race {
         for route in run.routes.iter_mut().filter(|route| route.id != leader) {
-            route.kill(format!("{leader} won the race"), false);
+            route.kill(format!("{leader} won the race"));
         }
     }
     if run.plan.land && run.landing.is_none() {

@@ -23,8 +23,20 @@ impl Route {
         self.enter(Phase::Checking(cause, CheckStep::Snapshot));
     }
 
-    /// Kills the route, unless it is already over. With `remove`, its worktree goes in any case.
-    pub(super) fn kill(&mut self, reason: String, remove: bool) {
+    /// Kills the route, unless it is already over.
+    pub(super) fn kill(&mut self, reason: String) {
+        if !self.is_over() {
+            self.end(self.killed(reason), false);
+        }
+    }
+
+    /// Gives up the worktree too, also that of a route which is over.
+    pub(super) fn close(&mut self) {
+        self.end(self.killed("its task was closed".into()), true);
+    }
+
+    /// The phase that a kill leaves it in.
+    fn killed(&self, reason: String) -> Phase {
         let next = match self.phase {
             Phase::Queued(next) | Phase::Preparing(next) => next,
             Phase::Working | Phase::Asking(_) | Phase::Blocked(_) => Next::Work,
@@ -32,13 +44,10 @@ impl Route {
             _ if !self.has_changes() => Next::Work,
             _ => Next::Check(Cause::Person),
         };
-        let into = match &self.ending {
+        match &self.ending {
             Some(ending) => ending.into.clone(),
             None if self.is_over() => self.phase.clone(),
             None => Phase::Killed { reason, next },
-        };
-        if remove || !self.is_over() {
-            self.end(into, remove);
         }
     }
 

@@ -54,26 +54,6 @@ pub(super) fn obey(task: &mut Task, order: Order, journal: &mut Journal) -> Resu
     Ok(())
 }
 
-impl Order {
-    pub fn route(&self) -> Option<RouteId> {
-        match self {
-            Self::Send(id, _) | Self::Check(id) | Self::Restore(id) => Some(*id),
-            Self::Accept(id, _) | Self::Kill(id, _) => Some(*id),
-            Self::Proceed(id) | Self::Merge(id) => Some(*id),
-            Self::Publish(_)
-            | Self::Close(_)
-            | Self::Clean
-            | Self::Triage(_)
-            | Self::Edit(..)
-            | Self::Supersede => None,
-            Self::Graft(graft) => Some(graft.into),
-            Self::Pick(pick) => Some(pick.route),
-            Self::Free(_) => None,
-            Self::Approve(_) | Self::CrossTest | Self::Waive(_) | Self::Stop => None,
-        }
-    }
-}
-
 fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(), Problem> {
     // Once the destination may have moved, the landing has to finish.
     if let Some(landing) = run.landing.as_ref().filter(|landing| landing.candidate.is_some())
@@ -103,7 +83,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
                 journal.person(id, "kill", "");
                 journal.because(why);
                 journal.on(grounds);
-                route.kill("killed by a person".into(), false);
+                route.kill("killed by a person".into());
             } else if route.ending.is_none() && route.trouble.is_some() {
                 route.end(route.phase.clone(), false);
             }
@@ -120,7 +100,7 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
                 (run.end, run.leader) = (Some(End::Closed), None);
             }
             for route in &mut run.routes {
-                route.kill("its task was closed".into(), true);
+                route.close();
             }
         }
         Order::Clean if run.end.is_none() => return Err(Problem::new("the task is still open")),
@@ -238,7 +218,7 @@ fn restore(run: &mut Run, id: RouteId, journal: &mut Journal) -> Result<(), Prob
         run.end = None;
         // Evidence that nobody can look into any more is taken again.
         if std::mem::take(&mut run.cleaned) {
-            run.baseline = Measures { complete: !run.plan.measures(), ..Measures::default() };
+            run.baseline = Measures { complete: !run.plan.has_measures(), ..Measures::default() };
             run.routes.iter_mut().for_each(|route| route.evidence = None);
         }
     }
@@ -254,7 +234,7 @@ fn stop(run: &mut Run, journal: &mut Journal) {
             route.session = None;
         } else {
             journal.person(route.id, "stop", "");
-            route.kill("photofinish was stopped".into(), false);
+            route.kill("photofinish was stopped".into());
         }
     }
 }

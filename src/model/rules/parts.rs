@@ -27,31 +27,44 @@ impl Task {
         };
         let is_merging =
             started.iter().filter_map(|task| task.run()).any(|it| it.landing.is_some());
-        run.parts.iter().zip(run.plan.course.parts()).enumerate().find_map(
-            |(index, (progress, part))| {
-                if let Some((first, _)) =
-                    of_part(index, false).filter(|it| progress.redone && it.1.end.is_none())
-                {
-                    return Some(Cue::Order(first, Order::Supersede));
-                }
-                let Some((id, own)) = of_part(index, progress.redone) else {
-                    let is_due = part.after.iter().all(|&need| run.parts[need].state.is_merged());
-                    return (is_due && progress.state == PartState::Waiting)
-                        .then_some(Cue::Start(index));
-                };
-                let state = state_of(id, own);
-                let was_refused = own.refusal.is_some() && matches!(state, PartState::Stuck(..));
-                // It did not fit what was merged meanwhile. A fresh agent on the new tip usually can.
-                if was_refused && progress.overtaken && !progress.redone && own.end.is_none() {
-                    return Some(Cue::Report(index, PartState::Waiting));
-                }
-                if state != progress.state {
-                    return Some(Cue::Report(index, state));
-                }
-                let is_due = !is_merging && state == PartState::Running(id);
-                own.leader.filter(|_| is_due).map(|route| Cue::Order(id, Order::Merge(route)))
-            },
-        )
+        run.parts.iter().enumerate().find_map(|(index, progress)| {
+            if let Some((first, _)) =
+                of_part(index, false).filter(|it| progress.redone && it.1.end.is_none())
+            {
+                return Some(Cue::Order(first, Order::Supersede));
+            }
+            let Some((id, own)) = of_part(index, progress.redone) else {
+                return run.is_part_due(index).then_some(Cue::Start(index));
+            };
+            let state = state_of(id, own);
+            let was_refused = own.refusal.is_some() && matches!(state, PartState::Stuck(..));
+            // It did not fit what was merged meanwhile. A fresh agent on the new tip usually can.
+            if was_refused && progress.overtaken && !progress.redone && own.end.is_none() {
+                return Some(Cue::Report(index, PartState::Waiting));
+            }
+            if state != progress.state {
+                return Some(Cue::Report(index, state));
+            }
+            let is_due = !is_merging && state == PartState::Running(id);
+            own.leader.filter(|_| is_due).map(|route| Cue::Order(id, Order::Merge(route)))
+        })
+    }
+
+    /// What an order to this plan means for the task of one of its parts.
+    pub fn passed_on(&self, order: &Order, to: &Self) -> Option<Order> {
+        let (part, run) = (to.part?, to.run()?);
+        let is_current = self.run()?.parts.get(part.index)?.redone == part.redone;
+        let route = run.routes.first()?;
+        let is_halted = matches!(route.phase, Phase::Killed { .. }) || route.fault().is_some();
+        match order {
+            Order::Close(reason) if run.end.is_none() => Some(Order::Close(reason.clone())),
+            Order::Kill(_, reason) if !route.is_at_rest() => {
+                Some(Order::Kill(route.id, reason.clone()))
+            }
+            Order::Waive(gate) if run.end.is_none() => Some(Order::Waive(gate.clone())),
+            Order::Restore(_) if is_halted && is_current => Some(Order::Restore(route.id)),
+            _ => None,
+        }
     }
 
     /// The task for one part of this plan, approved with it and starting from `tip`.
@@ -137,11 +150,10 @@ pub(super) fn broke(run: &mut Run, problem: &Problem, journal: &mut Journal) {
 /// Why the plan cannot go on without a person.
 fn deadlock(run: &Run) -> Option<String> {
     let mut reasons = Vec::new();
-    for (progress, part) in run.parts.iter().zip(run.plan.course.parts()) {
-        let is_due = || part.after.iter().all(|&need| run.parts[need].state.is_merged());
-        match &progress.state {
+    for (index, part) in run.plan.course.parts().iter().enumerate() {
+        match &run.parts[index].state {
             PartState::Running(_) => return None,
-            PartState::Waiting if is_due() => return None,
+            PartState::Waiting if run.is_part_due(index) => return None,
             PartState::Stuck(_, why) => reasons.push(format!("part {part} needs you: {why}")),
             PartState::Waiting | PartState::Merged(..) => {}
         }
@@ -187,23 +199,4 @@ pub(super) fn obey_while_gathering(
     let phase = deadlock(run).map_or(Phase::Gathering, Phase::Failed);
     run.route_mut(id).enter(phase);
     Ok(())
-}
-
-impl Task {
-    /// What an order to this plan means for the task of one of its parts.
-    pub fn passed_on(&self, order: &Order, to: &Self) -> Option<Order> {
-        let (part, run) = (to.part?, to.run()?);
-        let is_current = self.run()?.parts.get(part.index)?.redone == part.redone;
-        let route = run.routes.first()?;
-        let is_halted = matches!(route.phase, Phase::Killed { .. }) || route.fault().is_some();
-        match order {
-            Order::Close(reason) if run.end.is_none() => Some(Order::Close(reason.clone())),
-            Order::Kill(_, reason) if !route.is_at_rest() => {
-                Some(Order::Kill(route.id, reason.clone()))
-            }
-            Order::Waive(gate) if run.end.is_none() => Some(Order::Waive(gate.clone())),
-            Order::Restore(_) if is_halted && is_current => Some(Order::Restore(route.id)),
-            _ => None,
-        }
-    }
 }

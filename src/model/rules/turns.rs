@@ -76,7 +76,7 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
             // Nobody knows for how much of that time it worked.
             (route.session, route.talk.working_since) = (None, None);
             if in_turn {
-                route.kill("its process is gone, as after a reboot".into(), false);
+                route.kill("its process is gone, as after a reboot".into());
                 run.plan.land = false;
             }
         }

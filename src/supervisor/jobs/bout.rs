@@ -17,10 +17,9 @@ pub async fn compare(context: &Context, pair: [RouteId; 2]) -> Result<()> {
     let task = context.task()?;
     let (run, _) = task.route(pair[0])?;
     let critic = run.referee().context("there is no critic")?;
-    let slot = context.lease(&context.hub.pool.reading, usize::MAX).await;
-    let checkout = context.hub.home.proving(&format!("review-{slot}"));
+    let checkout = context.lease_for_reading().await;
     // Not among a route's records, whose paths would name it.
-    let records = context.hub.home.proving(&format!("review-{slot}.pair"));
+    let records = checkout.with_extension("pair");
     let (repo, of, path, folder) =
         (context.repo(run), task.clone(), checkout.clone(), records.clone());
     let mask = context.mask();

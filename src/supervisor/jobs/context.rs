@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use crate::model::{Event, Exit, Job, Route, Run, Task};
+use crate::model::{Event, Exit, Job, Route, RouteId, Run, Task};
 use crate::supervisor::hub::Hub;
 use crate::supervisor::pool::{Lease, Shelf};
 use crate::workers::gates::confine;
@@ -88,6 +88,12 @@ impl Context {
     pub async fn lease(&self, shelf: &Shelf, limit: usize) -> usize {
         let lease = shelf.lease(self.job, limit).await;
         self.life.lease.get_or_init(|| lease).slot
+    }
+
+    /// The same for a critic, who waits for no other. It returns the checkout's path.
+    pub async fn lease_for_reading(&self) -> PathBuf {
+        let slot = self.lease(&self.hub.pool.reading, usize::MAX).await;
+        self.hub.home.proving(&format!("review-{slot}"))
     }
 
     /// An empty folder for this job's logs, prompts and pictures.
@@ -168,13 +174,19 @@ pub fn attach(terminal: &Terminal, child: &mut Child) -> Result<Attachment> {
     terminal.attach(child.outputs.pop().context("the process has no terminal")?)
 }
 
-pub fn worktree(hub: &Hub, run: &Run, route: &Route) -> Worktree {
-    Worktree {
-        route: route.id,
-        path: hub.home.worktree(route.id),
-        base: run.plan.origin.base.clone(),
-        target: run.plan.origin.target.clone(),
-        seeded: route.seeded.iter().map(PathBuf::from).collect(),
-        vault: hub.home.vault(route.id),
+impl Hub {
+    /// A route's repository and worktree, as the task has them now.
+    pub fn worktree(&self, id: RouteId) -> Result<(Repo, Worktree)> {
+        let task = self.task(id.task)?;
+        let (run, route) = task.route(id)?;
+        let worktree = Worktree {
+            route: id,
+            path: self.home.worktree(id),
+            base: run.plan.origin.base.clone(),
+            target: run.plan.origin.target.clone(),
+            seeded: route.seeded.iter().map(PathBuf::from).collect(),
+            vault: self.home.vault(id),
+        };
+        Ok((self.repo(id.task, run), worktree))
     }
 }

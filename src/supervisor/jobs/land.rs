@@ -7,7 +7,10 @@ use anyhow::{Context as _, Result, bail};
 use super::context::Context;
 use super::proving::Proving;
 use super::workspace;
-use crate::model::{Candidate, CommitId, Event, Exit, Landing, Outcome, Problem, RouteId, Spec};
+use crate::model::{
+    Candidate, CommitId, Event, Exit, Landing, Outcome, Problem, RouteId, Spec, closing_nothing,
+    plain,
+};
 use crate::workers::git::Repo;
 use crate::workers::process::{Launch, excerpt};
 use crate::workers::pty::Terminal;
@@ -43,7 +46,7 @@ pub async fn commit(context: &Context, id: RouteId) -> Result<()> {
     let message = proving.records.join("message");
     let text = commit_message(&task.spec);
     let is_own = task.source.is_none();
-    std::fs::write(&message, if is_own { text } else { crate::model::closing_nothing(&text) })?;
+    std::fs::write(&message, if is_own { text } else { closing_nothing(&text) })?;
     let launch = proving.git(move |repo, path| repo.commit_launch(path, &message)).await?;
     run_commit(context, id, Launch { env: proving.env()?.0, ..launch }).await?;
     let (commit, committed_tree) = proving.git(Repo::head).await?;
@@ -130,9 +133,5 @@ async fn run_commit(context: &Context, id: RouteId, launch: Launch) -> Result<()
 }
 
 fn commit_message(spec: &Spec) -> String {
-    format!(
-        "{}\n\n{}\n",
-        spec.title,
-        crate::model::plain(&excerpt(&spec.description(), MESSAGE_BYTES))
-    )
+    format!("{}\n\n{}\n", spec.title, plain(&excerpt(&spec.description(), MESSAGE_BYTES)))
 }

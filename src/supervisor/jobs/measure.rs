@@ -26,7 +26,7 @@ pub async fn route(context: &Context, id: RouteId) -> Result<()> {
     let proving = Proving::lease(context, run, Some(route)).await?;
     let commit = proving.git(move |repo, _| repo.squashed(&snapshot.tree, &snapshot.fork)).await?;
     let mut measures = Measures::default();
-    if !run.plan.gates.is_empty() || run.plan.shots.is_some() {
+    if run.plan.has_measures() {
         measures = run_gates(&proving, &commit, report).await?;
         take_shots(&proving, &mut measures, report).await;
     }
@@ -72,9 +72,8 @@ pub async fn take_shots(
     else {
         return;
     };
-    let measures = std::cell::RefCell::new(measures);
-    let record = |measurement: Measurement| {
-        measures.borrow_mut().record(measurement.clone());
+    let mut record = |measurement: Measurement| {
+        measures.record(measurement.clone());
         report(measurement);
     };
     record(Measurement::Step(MeasureStep::Shots));

@@ -30,7 +30,7 @@ use anyhow::{Result, anyhow};
 use futures::FutureExt;
 
 pub use self::conduct::started_parts;
-pub use self::context::{Context, worktree};
+pub use self::context::Context;
 use crate::model::{Duty, Event, Job, RouteId};
 
 pub async fn run(context: Context) {

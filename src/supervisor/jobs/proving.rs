@@ -113,7 +113,7 @@ impl<'a> Proving<'a> {
 
     async fn set_up(&self) -> Result<Option<Outcome>> {
         let Some(setup) = &self.run.plan.setup else { return Ok(None) };
-        let outcome = self.command(SETUP, setup, self.env()?.0, SETUP_TIMEOUT, SETUP).await?;
+        let (outcome, _) = self.run(SETUP, setup, self.env()?.0, SETUP_TIMEOUT, SETUP).await?;
         if !outcome.passed() {
             return Ok(Some(outcome));
         }
@@ -153,20 +153,9 @@ impl<'a> Proving<'a> {
         Ok(outcome)
     }
 
-    /// `step` is the name by which it may have been freed from the sandbox.
-    pub async fn command(
-        &self,
-        step: &str,
-        line: &str,
-        env: Env,
-        limit: Duration,
-        log: &str,
-    ) -> Result<Outcome> {
-        Ok(self.run(step, line, env, limit, log).await?.0)
-    }
-
-    /// Also returns the output with nothing hidden, which must not be kept.
-    async fn run(
+    /// `step` is the name by which it may have been freed from the sandbox. The output comes too,
+    /// with nothing hidden, and must not be kept.
+    pub async fn run(
         &self,
         step: &str,
         line: &str,

@@ -14,8 +14,7 @@ pub async fn review(context: &Context, id: RouteId, index: usize, asked: u8) -> 
     let critic = run.plan.lane(route).critics.get(index).context("there is no such critic")?;
     let snapshot = route.snapshot.clone().context("it has no snapshot")?;
     let cited = snapshot.clone();
-    let slot = context.lease(&context.hub.pool.reading, usize::MAX).await;
-    let checkout = context.hub.home.proving(&format!("review-{slot}"));
+    let checkout = context.lease_for_reading().await;
     let records = context.records(&format!("critic-{}-{asked}", index + 1))?;
 
     let (repo, of, path) = (context.repo(run), task.clone(), checkout.clone());

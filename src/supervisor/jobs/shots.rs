@@ -39,7 +39,7 @@ pub async fn equipment(context: &Context, run: &Run) -> Result<String> {
 pub async fn take(
     proving: &Proving<'_>,
     settings: &Shots,
-    report: impl Fn(Shot),
+    report: impl FnMut(Shot),
 ) -> Result<(), CameraFault> {
     let site_fault = |error: anyhow::Error| {
         CameraFault::Site(without_path(&format!("{error:#}"), &proving.path))
@@ -95,7 +95,7 @@ async fn run_tool(
     let folder = proving.records.join("shots");
     std::fs::create_dir_all(&folder)?;
     let env = proving.env()?.0.with("PHOTOFINISH_SHOTS_DIR", &folder);
-    let outcome = proving.command(SHOTS, command, env, settings.timeout, "shots").await?;
+    let (outcome, _) = proving.run(SHOTS, command, env, settings.timeout, "shots").await?;
     if !outcome.passed() {
         let text = format!("`[shots] run` failed ({})\n{}", outcome.exit, outcome.tail);
         return Ok(Err(explained(text, outcome.denials)));
@@ -117,7 +117,7 @@ async fn shoot(
     settings: &Shots,
     browser: &Browser,
     origin: &str,
-    report: impl Fn(Shot),
+    mut report: impl FnMut(Shot),
 ) -> Result<(), CameraFault> {
     // Steps can change what the server holds, so those shots come last and one at a time.
     let (acted, plain): (Vec<_>, Vec<_>) =

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use tokio::sync::watch;
 
-use super::context::{Context, worktree};
+use super::context::Context;
 use super::workspace;
 use crate::model::{Diff, Event, RouteId, Snapshot};
 use crate::supervisor::views::no_diff;
@@ -39,10 +39,8 @@ pub async fn watch(context: &Context, id: RouteId) -> Result<()> {
 /// Ends once the worktree is gone.
 async fn follow(watching: &mut Watching<'_>) -> Result<()> {
     let (context, id) = (watching.context, watching.route);
-    let task = context.task()?;
-    let (run, route) = task.route(id)?;
-    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
-    drop(task);
+    let (repo, tree) = context.hub.worktree(id)?;
+
     let (latest, mut diffs) = watch::channel(Arc::new(Diff::default()));
     let publish = move |diff| drop(latest.send_replace(Arc::new(diff)));
     context.hub.pool.disk.give_way().await;
@@ -85,9 +83,7 @@ impl Watching<'_> {
     async fn report_deletion(&mut self) -> Result<()> {
         let (context, id) = (self.context, self.route);
         let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
-        let task = context.task()?;
-        let (run, route) = task.route(id)?;
-        let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+        let (repo, tree) = context.hub.worktree(id)?;
         let recent = self.overtaken.drain(..).filter(|(when, _)| when.elapsed() < DELETION);
         let recent = Vec::from_iter(recent.map(|(_, snapshot)| snapshot));
         let undo = move || (repo.undo_deletion(&tree, &recent), turn).0;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::context::{Context, worktree};
+use super::context::Context;
 use super::proving::SETUP_TIMEOUT;
 use crate::model::{Event, Exit, Next, Phase, Place, RouteId, SETUP, Snapshot, one_line, plain};
 use crate::workers::git::{Repo, Spares, Worktree};
@@ -21,7 +21,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     context.look_before_work().await;
     let task = context.task()?;
     let (run, route) = task.route(id)?;
-    let (repo, mut tree) = (context.repo(run), worktree(&context.hub, run, route));
+    let (repo, mut tree) = context.hub.worktree(id)?;
     let path = tree.path.clone();
     let intact = route.place.clone().filter(|_| path.is_dir());
     let (snapshot, copy, is_new) =
@@ -57,7 +57,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
         let env = context.child_env(context.common_env(), Some(route), &place.worktree, place.port);
         let launch = context.confine(SETUP, Launch::shell(setup, &place.worktree, env)).await?;
         let sandbox = launch.sandbox.clone();
-        let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+        let (repo, tree) = context.hub.worktree(id)?;
         let (lister, path) = (repo.clone(), tree.path.clone());
         let before = context.blocking(move || lister.untracked(&path)).await?;
         let exit = context.run_in(&terminal, launch, SETUP_TIMEOUT).await?;
@@ -100,11 +100,9 @@ pub async fn hand_in(context: &Context, id: RouteId) -> Result<()> {
 
 /// Copies in the files that a person has taken from another route, if there are any.
 async fn graft(context: &Context, id: RouteId) -> Result<()> {
-    let task = context.task()?;
-    let (run, route) = task.route(id)?;
-    let Some(graft) = route.graft.clone() else { return Ok(()) };
+    let Some(graft) = context.task()?.route(id)?.1.graft.clone() else { return Ok(()) };
     let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
-    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+    let (repo, tree) = context.hub.worktree(id)?;
     context.report(Event::Grafted(
         context.blocking(move || (repo.graft(&tree, &graft), turn).0).await?,
     ));
@@ -119,8 +117,8 @@ pub async fn snapshot(context: &Context, id: RouteId) -> Result<()> {
 pub async fn retire(context: &Context, id: RouteId, remove: bool) -> Result<()> {
     context.look_after_work().await;
     let task = context.task()?;
-    let (run, route) = task.route(id)?;
-    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+    let (_, route) = task.route(id)?;
+    let (repo, tree) = context.hub.worktree(id)?;
     // A worktree may have been made by a job that was cancelled before it could say so.
     if route.place.is_some() || tree.path.exists() {
         // An agent may throw its work away when it is told to stop.
@@ -149,9 +147,7 @@ async fn save(
     take: fn(&Repo, &Worktree) -> Result<Snapshot>,
 ) -> Result<()> {
     let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
-    let task = context.task()?;
-    let (run, route) = task.route(id)?;
-    let (repo, tree) = (context.repo(run), worktree(&context.hub, run, route));
+    let (repo, tree) = context.hub.worktree(id)?;
     let (snapshot, _turn) = context.blocking(move || Ok((take(&repo, &tree)?, turn))).await?;
     context.report(Event::Snapped(snapshot));
     Ok(())

@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::status_tests;
+use super::Status;
 use crate::model::{
-    Agent, Claim, Earlier, End, Meeting, Review, Route, Run, Shot, Task, Triage, Usage,
+    Agent, Claim, Earlier, End, Meeting, Review, Route, Run, Shot, Task, TestSummary, Triage, Usage,
 };
-use crate::protocol::Status;
 
-pub fn document(status: &Status) -> Value {
+pub fn whole(status: &Status) -> Value {
     let tasks = status.tasks.iter().map(|each| task(status, each));
     let trouble = status.trouble.as_ref().map(|problem| &problem.what);
     json!({"supervisor": {"pid": status.supervisor, "trouble": trouble}, "tasks": Vec::from_iter(tasks)})
@@ -45,7 +44,7 @@ pub fn task(status: &Status, task: &Task) -> Value {
         "spec": {"text": task.spec.text, "digest": task.spec.digest()},
         "triage": task.triage.as_ref().map(triage),
         "profile": run.and_then(|run| run.plan.profile.as_ref()),
-        "parts": run.map(super::status_inbox::parts_json),
+        "parts": run.map(parts),
         "part_of": task.part.map(|part| part.plan.to_string()),
         "routes": Vec::from_iter(routes),
     })
@@ -60,16 +59,15 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
             "result": result,
             "required": gate.required,
             "free": !run.plan.sandbox.confines(&gate.name),
-            "tests": status_tests::of_gate(route.tests(index)),
-            "bases_tests": status_tests::bases_tests(route, index),
+            "tests": gate_tests(route.tests(index)),
+            "bases_tests": bases_tests(route, index),
             "flaky": route.is_flaky(index),
             "log": outcome.map(|outcome| &outcome.log),
             "wrote": outcome.map(|outcome| &outcome.wrote),
         })
     });
     let evidence = route.current_evidence();
-    let reviews = evidence.iter().flat_map(|evidence| &evidence.reviews);
-    let critics = run.plan.reviewers(route).zip(reviews).map(critic);
+    let critics = run.plan.reviews(route).map(critic);
     let inspection = evidence.and_then(|evidence| evidence.inspection.as_ref());
     let measures = evidence.map(|evidence| &evidence.measures);
     json!({
@@ -84,7 +82,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "snapshot": route.snapshot.as_ref().map(|snapshot| &snapshot.commit),
         "diff": status.stat(route),
         "gates": Vec::from_iter(gates),
-        "tests": status_tests::of_route(run, route),
+        "tests": route_tests(run, route),
         "critics": Vec::from_iter(critics),
         "shots": Vec::from_iter(measures.iter().flat_map(|measures| &measures.shots).map(|each| shot(run, each))),
         "camera_error": measures.and_then(|m| m.camera_fault.as_ref()).map(|fault| fault.text()),
@@ -106,8 +104,8 @@ fn critic((agent, review): (&Agent, &Review)) -> Value {
     let earlier = |each: &Earlier| json!({"text": each.concern.text, "resolved": each.resolved});
     json!({
         "agent": agent.to_string(),
-        "decision": report.map_or("unreadable".into(), |report| report.decision.to_string()),
-        "why": review.report.as_ref().map_or_else(|why| why, |report| &report.why),
+        "decision": review.word(),
+        "why": review.why(),
         "evidence": report.map(|report| &report.evidence),
         "missing": report.map(|report| &report.missing),
         "next_command": report.and_then(|report| report.next_command.as_ref()),
@@ -156,4 +154,52 @@ fn shot(run: &Run, shot: &Shot) -> Value {
         json!({"kind": finding.kind.word(), "element": finding.element, "detail": finding.detail, "area": finding.area, "old": old})
     });
     json!({"page": shot.page, "viewport": shot.viewport, "file": shot.file, "findings": Vec::from_iter(findings)})
+}
+
+fn parts(run: &Run) -> Vec<Value> {
+    let parts = run.plan.course.parts();
+    let each = parts.iter().zip(&run.parts).map(|(part, progress)| {
+        json!({
+            "label": part.label,
+            "title": part.title,
+            "complexity": part.complexity,
+            "after": Vec::from_iter(part.after.iter().map(|&need| &parts[need].label)),
+            "state": progress.state.word(),
+            "task": progress.state.task().map(|task| task.to_string()),
+        })
+    });
+    each.collect()
+}
+
+fn gate_tests(tests: Option<&TestSummary>) -> Value {
+    let Some(TestSummary { counts, failing, list }) = tests else { return Value::Null };
+    json!({
+        "passed": counts.passed,
+        "failed": counts.failed,
+        "skipped": counts.skipped,
+        "failing": failing.shown,
+        "list": list,
+    })
+}
+
+fn bases_tests(route: &Route, index: usize) -> Value {
+    let Some(outcome) = route.bases_tests(index) else { return Value::Null };
+    json!({
+        "result": outcome.result(),
+        "tests": gate_tests(outcome.tests.as_ref()),
+        "log": outcome.log,
+    })
+}
+
+fn route_tests(run: &Run, route: &Route) -> Value {
+    let Some(audit) = route.audit() else { return Value::Null };
+    let doubts = run.test_doubts(route);
+    json!({
+        "objections": doubts.as_ref().map_or(&[][..], |doubts| &doubts.reasons.shown),
+        "accepted": doubts.as_ref().is_some_and(|doubts| route.accepted.contains(&doubts.digest)),
+        "changes": audit.changes.shown,
+        "new": audit.new_tests.shown,
+        "red_before_green": route.red_before_green(),
+        "record": audit.record,
+    })
 }

@@ -1,15 +1,20 @@
 //! Finds the gates, the setup command and the site in a project's own files.
 
+mod node;
+mod python;
+mod site;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Deserialize;
 
+use self::node::{Package, node};
+use self::python::{is_requirements, python};
+use self::site::Site;
 use super::gates::gate;
 use super::project::Project;
 use super::shots::guessed;
-use super::site::Site;
 use crate::model::{CommitId, Gate, Shots};
 
 /// The files at the top of the base commit that say how a project is built, and as [`PYTHON_TESTS`]
@@ -97,76 +102,6 @@ impl Found {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Package {
-    scripts: BTreeMap<String, serde_json::Value>,
-    package_manager: String,
-    dependencies: serde_json::Map<String, serde_json::Value>,
-    dev_dependencies: serde_json::Map<String, serde_json::Value>,
-    workspaces: Option<serde_json::Value>,
-}
-
-impl Package {
-    fn of(files: &TopFiles) -> Option<Self> {
-        serde_json::from_str(files.get("package.json")?.trim_start_matches('\u{feff}')).ok()
-    }
-
-    /// Its package manager, and the command that installs what the lockfile says.
-    fn manager(&self, files: &TopFiles) -> (&'static str, Option<&'static str>) {
-        let has = |name: &str| files.contains_key(name);
-        let locked = [
-            ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
-            (
-                "yarn.lock",
-                "yarn",
-                if has(".yarnrc.yml") {
-                    "yarn install --immutable"
-                } else {
-                    "yarn install --frozen-lockfile"
-                },
-            ),
-            ("bun.lock", "bun", "bun install --frozen-lockfile"),
-            ("bun.lockb", "bun", "bun install --frozen-lockfile"),
-            ("package-lock.json", "npm", "npm ci"),
-            ("npm-shrinkwrap.json", "npm", "npm ci"),
-        ];
-        let stated = self.package_manager.split('@').next();
-        let stated = locked.iter().map(|lock| lock.1).find(|manager| Some(*manager) == stated);
-        let lock = locked.iter().find(|lock| has(lock.0) && stated.is_none_or(|m| m == lock.1));
-        (stated.or(lock.map(|lock| lock.1)).unwrap_or("npm"), lock.map(|lock| lock.2))
-    }
-
-    fn site(&self, files: &TopFiles) -> Option<Site> {
-        let has_vite =
-            [&self.dependencies, &self.dev_dependencies].iter().any(|it| it.contains_key("vite"));
-        let scripted =
-            Site::of_scripts(self.manager(files).0, |name| self.scripts.get(name)?.as_str());
-        scripted.or_else(|| (has_vite && files.contains_key("index.html")).then(Site::vite))
-    }
-}
-
-fn node(files: &TopFiles) -> Option<Found> {
-    let package = Package::of(files)?;
-    let (manager, frozen) = package.manager(files);
-    let needs_packages = !package.dependencies.is_empty()
-        || !package.dev_dependencies.is_empty()
-        || package.workspaces.is_some();
-    // A lockfile that the project does not keep would show up as the route's change.
-    let unlocked = match manager {
-        "npm" => "npm install --no-package-lock".into(),
-        "bun" => "bun install --no-save".into(),
-        other => format!("{other} install --no-lockfile"),
-    };
-    let setup = frozen.map(String::from).or(needs_packages.then_some(unlocked));
-    let is_real = |check: &&str| {
-        let script = package.scripts.get(*check).and_then(|script| script.as_str());
-        script.is_some_and(|script| !script.contains("no test specified"))
-    };
-    let gates = CHECKS.into_iter().filter(is_real).map(|c| gate(c, &format!("{manager} run {c}")));
-    Some(Found { setup: setup.into_iter().collect(), gates: gates.collect(), shots: None })
-}
-
 fn cargo(files: &TopFiles) -> Option<Found> {
     files.get("Cargo.toml")?;
     let mut gates = Vec::new();
@@ -181,69 +116,6 @@ fn go(files: &TopFiles) -> Option<Found> {
     files.get("go.mod")?;
     let gates = vec![gate("vet", "go vet ./..."), gate("test", "go test -v ./...")];
     Some(Found { setup: Vec::new(), gates, shots: None })
-}
-
-fn is_requirements(name: &str) -> bool {
-    name.starts_with("requirements") && name.ends_with(".txt")
-}
-
-fn python(files: &TopFiles) -> Option<Found> {
-    let has = |name: &str| files.contains_key(name);
-    let requirements: Vec<_> = files.keys().filter(|name| is_requirements(name)).collect();
-    let project = files.get("pyproject.toml").and_then(|text| text.parse::<toml::Table>().ok());
-    let project = project.unwrap_or_default();
-    let installable = has("setup.py") || project.contains_key("project");
-    let uses_pytest = has("pytest.ini")
-        || has("conftest.py")
-        || files.values().any(|text| text.contains("pytest"));
-    let has_tests = uses_pytest
-        || has(PYTHON_TESTS)
-        || has("tests.py")
-        || files.keys().any(|name| name.starts_with("test_") && name.ends_with(".py"));
-    let marks = ["pyproject.toml", "setup.py", "pytest.ini", "conftest.py", "Pipfile.lock"];
-    let is_bare =
-        has_tests && files.keys().any(|name| name != PYTHON_TESTS && name.ends_with(".py"));
-    if requirements.is_empty() && !marks.into_iter().any(has) && !is_bare {
-        return None;
-    }
-    let managed = [
-        ("uv.lock", "uv sync --locked --all-extras", "uv run --no-sync python"),
-        ("poetry.lock", "poetry install --no-interaction", "poetry run python"),
-        ("pdm.lock", "pdm sync", "pdm run python"),
-        ("Pipfile.lock", "pipenv sync --dev", "pipenv run python"),
-    ];
-    let (setup, python) = match managed.into_iter().find(|(lock, ..)| has(lock)) {
-        Some((_, setup, python)) => (Some(setup.into()), python),
-        None if requirements.is_empty() && !installable && !has_tests => return None,
-        None => {
-            let extras = project.get("project").and_then(|p| p.get("optional-dependencies"));
-            let extra = ["test", "tests", "testing", "dev"]
-                .into_iter()
-                .find(|name| extras.is_some_and(|e| e.get(name).is_some()));
-            let mut wanted: Vec<_> = requirements
-                .iter()
-                .filter_map(|name| Some(format!("-r {}", shlex::try_quote(name).ok()?)))
-                .collect();
-            wanted.extend(
-                installable.then(|| extra.map_or("-e .".into(), |e| format!("-e '.[{e}]'"))),
-            );
-            wanted.extend(has_tests.then(|| "pytest".into()));
-            // The environment ignores itself, so that it never enters a snapshot.
-            let venv = "python3 -m venv .venv && echo '*' > .venv/.gitignore";
-            (
-                Some(format!("{venv} && .venv/bin/pip install -q {}", wanted.join(" "))),
-                ".venv/bin/python",
-            )
-        }
-    };
-    // pytest does not find a file of this name by itself.
-    let lone = if has("tests.py") && !has(PYTHON_TESTS) { " tests.py" } else { "" };
-    let gates = has_tests.then(|| gate("test", &format!("{python} -m pytest -rA{lone}")));
-    Some(Found {
-        setup: setup.into_iter().collect(),
-        gates: gates.into_iter().collect(),
-        shots: None,
-    })
 }
 
 /// Whether a makefile or a justfile has a rule of this name that needs no argument.

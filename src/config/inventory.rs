@@ -10,15 +10,15 @@ use super::settings::Settings;
 use crate::model::{Agent, Lane, Problem};
 use crate::workers::process::Env;
 
-pub struct Survey {
+pub struct Inventory {
     /// The settings files that were read, the overriding one first.
     pub files: Vec<PathBuf>,
-    pub agents: Vec<Surveyed>,
+    pub agents: Vec<KnownAgent>,
     /// Who would build and judge a task that names no agents.
     pub lanes: Result<Vec<Lane>, Problem>,
 }
 
-pub struct Surveyed {
+pub struct KnownAgent {
     pub name: String,
     /// Where its program is.
     pub program: Option<PathBuf>,
@@ -26,15 +26,15 @@ pub struct Surveyed {
     pub agent: Result<Agent, Problem>,
 }
 
-impl Survey {
+impl Inventory {
     /// A repository's file that is not trusted is refused, so that nothing in it is run.
     pub fn of_project(project: &Project) -> Result<Self, Problem> {
         project.ensure_trusted()?;
         Self::of(&project.settings()?.0, project.repo.checkout(), &project.env)
     }
 
-    pub fn of_user(config: &Path, folder: &Path, env: &Env) -> Result<Self, Problem> {
-        let file = File::read(&config.join(super::project::USER_FILE))?;
+    pub fn of_user(user_file: &Path, folder: &Path, env: &Env) -> Result<Self, Problem> {
+        let file = File::read(user_file)?;
         Self::of(&Settings(Vec::from_iter(file)), folder, env)
     }
 
@@ -42,15 +42,15 @@ impl Survey {
         settings.gates()?;
         settings.shots()?;
         let catalogue = Catalogue { settings, checkout, env };
-        let survey = |name: &str| {
+        let known = |name: &str| {
             let entry = catalogue.define(name)?.entry;
             let (program, agent) = (catalogue.locate(&entry), catalogue.agent(name));
-            Ok(Surveyed { name: name.into(), program, tested: entry.tested, agent })
+            Ok(KnownAgent { name: name.into(), program, tested: entry.tested, agent })
         };
         Ok(Self {
             files: settings.0.iter().map(|file| file.path.clone()).collect(),
-            agents: catalogue.names().into_iter().map(survey).collect::<Result<_, Problem>>()?,
-            lanes: lanes(settings, &catalogue, &[]),
+            agents: catalogue.names().into_iter().map(known).collect::<Result<_, Problem>>()?,
+            lanes: lanes(&catalogue, &[]),
         })
     }
 }

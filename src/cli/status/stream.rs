@@ -8,12 +8,11 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::task::{AbortHandle, JoinSet};
 
-use super::output::print_json;
-use super::status_json;
+use crate::cli::output::print_json;
 use crate::client::{self, Client};
 use crate::config::Project;
 use crate::model::{Task, TaskId, TaskState};
-use crate::protocol::{Interest, Notice};
+use crate::protocol::{Interest, Notice, document};
 
 /// Ends once `only` has landed or is closed. It outlasts a supervisor that is restarted.
 pub async fn follow(project: &Project, mut client: Client, only: Option<TaskId>) -> Result<()> {
@@ -40,7 +39,7 @@ async fn stream(
     let mut watched = BTreeMap::<Option<TaskId>, AbortHandle>::new();
     loop {
         let status = client.status(only).await?;
-        let document = status_json::document(&status);
+        let document = document::whole(&status);
         if document != *printed {
             print_json(&document)?;
             *printed = document;
