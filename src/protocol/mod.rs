@@ -8,4 +8,4 @@ mod wire;
 
 pub use frame::{DiffFrame, Frame};
 pub use message::*;
-pub use wire::{Incoming, OtherVersion, Outgoing, open};
+pub use wire::{Incoming, OtherVersion, Outgoing, VERSION, open};

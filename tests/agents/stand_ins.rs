@@ -1,8 +1,6 @@
 //! Programs that are not built in, as shell scripts: ones that fail, and ones that say nothing.
 
-use std::os::unix::fs::PermissionsExt;
-
-use crate::support::{Scratch, write};
+use crate::support::{Scratch, write_program};
 
 const GATE: &str = "[[gates]]\nname = 'test'\nrun = 'grep -qx 42 answer.txt'\n";
 const RIGHT: (&str, &str) = ("right", "echo 42 > answer.txt");
@@ -11,9 +9,7 @@ const APPROVE: &str = r"printf 'DECISION: approve\nWHY: a\nEVIDENCE: b\nMISSING:
 
 /// Puts a script on the scratch `PATH`.
 pub fn install(s: &Scratch, name: &str, script: &str) {
-    let file = s.path("bin").join(name);
-    write(&file, &format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
+    write_program(&s.path("bin").join(name), script);
 }
 
 #[test]

@@ -5,11 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 
 use photofinish::model::{Order, TaskId};
 use photofinish::protocol::screen::Input;
-use photofinish::protocol::{Notice, Reply, Request, ToClient, ToSupervisor};
+use photofinish::protocol::{Notice, Reply, Request, ToClient, ToSupervisor, VERSION};
 use serde_json::Value;
 
 use crate::support::{BINARY, Scratch, have, read, write};
-use crate::{ENDLESS, GATE, RIGHT, scratch};
+use crate::{ENDLESS, GATE, RIGHT, framed, scratch};
 
 const REFUSAL: &str = "only a person may do this";
 
@@ -139,12 +139,8 @@ fn no_disguise_makes_a_person_of_a_builder_a_gate_or_a_critic() {
 }
 
 /// The messages as they travel, after the version.
-fn framed(messages: &[ToSupervisor]) -> Vec<u8> {
-    let frame = |message| {
-        let body = postcard::to_stdvec(message).unwrap();
-        [&u32::try_from(body.len()).unwrap().to_be_bytes()[..], &body].concat()
-    };
-    1_u32.to_be_bytes().into_iter().chain(messages.iter().flat_map(frame)).collect()
+fn session(messages: &[ToSupervisor]) -> Vec<u8> {
+    VERSION.to_be_bytes().into_iter().chain(messages.iter().flat_map(framed)).collect()
 }
 
 #[test]
@@ -167,10 +163,10 @@ fn a_connection_that_was_handed_on_is_refused_and_types_nothing() {
     let ask = ToSupervisor::Call(1, Box::new(Request::Refresh(TaskId(1))));
     std::fs::write(
         s.path("forged"),
-        framed(&[typing("forged"), ToSupervisor::Call(1, Box::new(kill))]),
+        session(&[typing("forged"), ToSupervisor::Call(1, Box::new(kill))]),
     )
     .unwrap();
-    std::fs::write(s.path("honest"), framed(&[typing("honest"), ask])).unwrap();
+    std::fs::write(s.path("honest"), session(&[typing("honest"), ask])).unwrap();
 
     // The supervisor is paused, so the process that connects is gone before it is looked at.
     let client = r#"

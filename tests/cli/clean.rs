@@ -6,7 +6,7 @@ use crate::support::{Ran, Scratch, is_alive, read, write};
 use crate::{ENDLESS, GATE, RIGHT, scratch};
 
 fn clean(s: &Scratch, args: &[&str]) -> Value {
-    serde_json::from_str(&s.ok(&[&["clean", "--json"], args].concat())).unwrap()
+    s.json(&[&["clean"], args].concat())
 }
 
 fn listing(s: &Scratch) -> String {

@@ -2,14 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{have, is_alive, read, until, write};
+use crate::support::{ONE_ROUND, gate, have, is_alive, read, until, write};
 use crate::{GATE, RIGHT, WRONG, scratch};
-
-const ONE_ROUND: &str = "[loop]\nrounds = 1\nescalate = []\n";
-
-fn gate(name: &str, run: &str) -> String {
-    format!("[[gates]]\nname = '{name}'\nrun = '''{run}'''\n")
-}
 
 #[test]
 fn an_ignored_file_in_the_worktree_cannot_help() {

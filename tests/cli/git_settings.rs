@@ -1,7 +1,5 @@
 //! Our git calls run the user's programs and none of an agent's, and the user hears of changes.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::{Scratch, have, read, write};
 use crate::{GATE, RIGHT, scratch};
 
@@ -22,12 +20,6 @@ fn release(s: &Scratch) {
     s.until_state("1a", "working");
     s.status();
     write(&s.path("go"), "");
-}
-
-fn hook(s: &Scratch, name: &str, script: &str) {
-    let path = s.repo.join(".git/hooks").join(name);
-    write(&path, &format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 fn sprung(s: &Scratch) -> Vec<String> {
@@ -74,7 +66,7 @@ fn nothing_that_an_agent_sets_up_is_run_from_snapshot_to_landing() {
     // The target moves, so that the landing has a file to merge.
     s.write("lines.txt", "1\n2\n3\n4\nlast\n");
     s.commit("Move on");
-    hook(&s, "pre-commit", "echo $0 > $SCRATCH/users-hook");
+    s.hook("pre-commit", "echo $0 > $SCRATCH/users-hook");
     s.env.insert("PATH".into(), [".:".as_ref(), s.env["PATH"].as_os_str()].into_iter().collect());
 
     s.start("sly", &["--base", "HEAD~"]);
@@ -128,10 +120,10 @@ fn the_user_is_told_what_changed_under_a_route_and_only_that() {
         scratch(GATE, &[RIGHT, ("stray", &[PRELUDE, "echo 42 > answer.txt; ", stray].concat())]);
     s.write("draft.txt", "mine\n");
     s.write("other.txt", "mine\n");
-    hook(&s, "pre-commit", "true");
+    s.hook("pre-commit", "true");
     assert_eq!(s.wait(&s.start("right", &[])), 0);
     // No agent is alive, so this is the user's doing.
-    hook(&s, "commit-msg", "echo > $SCRATCH/added-later");
+    s.hook("commit-msg", "echo > $SCRATCH/added-later");
     s.ok(&["pick", "1a", "--branch", "first"]);
     s.until_file("added-later");
     assert_eq!(s.task("1")["disturbed"], serde_json::json!([]));

@@ -1,8 +1,5 @@
 //! Pick: one commit on the target, or a refusal that changes nothing.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use crate::support::{Scratch, is_alive, read};
@@ -14,12 +11,6 @@ fn ready(settings: &str) -> Scratch {
     s.start("right", &[]);
     assert_eq!(s.wait("1"), 0);
     s
-}
-
-fn hook(s: &Scratch, script: &str) {
-    s.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(s.repo.join(".git/hooks/pre-commit"), Permissions::from_mode(0o755))
-        .unwrap();
 }
 
 #[track_caller]
@@ -105,11 +96,11 @@ fn a_conflict_is_refused() {
 #[test]
 fn the_commit_obeys_hooks_in_a_terminal_and_what_they_change_is_checked() {
     let s = ready(GATE);
-    hook(&s, "echo 'not today' > /dev/tty; exit 1");
+    s.hook("pre-commit", "echo 'not today' > /dev/tty; exit 1");
     refused(&s, "not today");
-    hook(&s, "echo 0 > answer.txt; git add answer.txt");
+    s.hook("pre-commit", "echo 0 > answer.txt; git add answer.txt");
     refused(&s, "gate test fails on 1a as a commit hook changed it");
-    hook(&s, "echo stamped > stamp.txt; git add stamp.txt");
+    s.hook("pre-commit", "echo stamped > stamp.txt; git add stamp.txt");
     s.ok(&["pick", "1a"]);
     assert_eq!(s.read("stamp.txt"), "stamped\n");
 }
@@ -167,7 +158,7 @@ fn land_does_not_outlast_the_run_that_it_was_said_of() {
 #[test]
 fn pick_sees_its_landing_through_a_crash_of_the_supervisor() {
     let s = ready(GATE);
-    hook(&s, "echo > $SCRATCH/hooked; until [ -e $SCRATCH/go ]; do sleep 0.05; done");
+    s.hook("pre-commit", "echo > $SCRATCH/hooked; until [ -e $SCRATCH/go ]; do sleep 0.05; done");
     std::thread::scope(|scope| {
         let pick = scope.spawn(|| s.ok(&["pick", "1a"]));
         s.until_file("hooked");

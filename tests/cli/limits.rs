@@ -6,28 +6,25 @@ use std::path::Path;
 
 use photofinish::model::TaskId;
 use photofinish::protocol::screen::Input;
-use photofinish::protocol::{Interest, Notice, Request, ToSupervisor};
+use photofinish::protocol::{Interest, Notice, Request, ToSupervisor, VERSION};
 use photofinish::workers::process::socket;
 
-use crate::support::{Scratch, read, write};
-use crate::{GATE, RIGHT, scratch};
+use crate::support::{ONE_ROUND, Scratch, read, write};
+use crate::{GATE, RIGHT, framed, scratch};
 
 const MAX_MEGABYTES: u64 = 200;
-const ONE_ROUND: &str = "[loop]\nrounds = 1\nescalate = []\n";
 
 /// A client that has stated its version. It also keeps the supervisor from exiting.
 fn connect(s: &Scratch) -> UnixStream {
     s.status();
     let mut line = socket::connect(&s.state_folder().join("socket")).unwrap();
-    line.write_all(&1_u32.to_be_bytes()).unwrap();
+    line.write_all(&VERSION.to_be_bytes()).unwrap();
     line.read_exact(&mut [0; 4]).unwrap();
     line
 }
 
 fn send(mut line: &UnixStream, message: &ToSupervisor) {
-    let body = postcard::to_stdvec(message).unwrap();
-    line.write_all(&u32::try_from(body.len()).unwrap().to_be_bytes()).unwrap();
-    line.write_all(&body).unwrap();
+    line.write_all(&framed(message)).unwrap();
 }
 
 #[track_caller]

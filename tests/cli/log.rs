@@ -23,7 +23,7 @@ fn decisions_keep_their_names_reasons_and_evidence() {
     s.ok(&["stop"]);
     assert!(!worktree.exists());
 
-    let log: Value = serde_json::from_str(&s.ok(&["log", "--json"])).unwrap();
+    let log = s.json(&["log"]);
     let find =
         |kind| log["entries"].as_array().unwrap().iter().find(|it| it["kind"] == kind).unwrap();
     for kind in ["approved", "kill", "picked", "override", "declined"] {

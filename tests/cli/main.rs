@@ -57,6 +57,12 @@ const ENDLESS: (&str, &str) = (
     "echo draft > draft.txt; echo $$ > $SCRATCH/$PHOTOFINISH_ROUTE.pid; exec sleep 600",
 );
 
+/// A message as it travels.
+fn framed(message: &photofinish::protocol::ToSupervisor) -> Vec<u8> {
+    let body = postcard::to_stdvec(message).unwrap();
+    [&u32::try_from(body.len()).unwrap().to_be_bytes()[..], &body].concat()
+}
+
 fn scratch(settings: &str, agents: &[(&str, &str)]) -> support::Scratch {
     let scratch = support::Scratch::new();
     scratch.configure(settings, agents);

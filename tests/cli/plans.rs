@@ -1,11 +1,10 @@
 //! Plans: each task to a fresh agent, merged in order, and reviewed as a whole.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::scratch;
-use crate::support::{Ran, Scratch, is_alive, read, until, write};
+use crate::support::processes::kill_9;
+use crate::support::{Scratch, is_alive, read, until, write};
 
 const PLAN: &str = "# Café menu
 
@@ -88,9 +87,7 @@ fn independent_tasks_run_at_once_and_the_whole_is_reviewed_and_picked() {
 fn after_a_crash_and_a_stop_no_finished_task_is_done_again() {
     let s = started(&[("cake", "await go")]);
     until_part(&s, 0, "merged");
-    let supervisor = s.status()["supervisor"]["pid"].to_string();
-    Ran::of(Command::new("kill").args(["-9", &supervisor])).success();
-    until("it is dead", || (!is_alive(&supervisor)).then_some(()));
+    kill_9(s.supervisor());
     let cake = s.until_file("cake.pid");
     s.ok(&["stop"]);
     assert!(!is_alive(&cake));

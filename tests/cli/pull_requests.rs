@@ -1,13 +1,12 @@
 //! `pick --pr`, with the real `gh` and a bare repository as the remote.
 
-use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex, mpsc};
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
 use crate::services::*;
-use crate::support::{BINARY, Ran, Scratch, have, until, write};
+use crate::support::{BINARY, Ran, Scratch, have, until};
 use crate::{GATE, RIGHT, WRONG, scratch};
 
 const ADDRESS: &str = "http://github.localhost/acme/site/pull/1";
@@ -240,8 +239,7 @@ fn what_cannot_work_is_refused_before_anything_lands() {
 fn a_repeat_after_each_kind_of_failure_opens_one_pull_request() {
     let Some(hub) = Hub::with_a_ready_route() else { return };
     let hook = hub.s.repo.join(".git/hooks/pre-push");
-    write(&hook, "#!/bin/sh\necho not today; exit 1\n");
-    std::fs::set_permissions(&hook, PermissionsExt::from_mode(0o755)).unwrap();
+    hub.s.hook("pre-push", "echo not today; exit 1");
     hub.pick(&["--branch", "fix"]).fails(1, "not today");
     assert!(hub.s.ok(&["status"]).contains("no pull request yet: the push to origin failed"));
     std::fs::remove_file(hook).unwrap();

@@ -4,20 +4,13 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
+use crate::support::processes::kill_9;
 use crate::support::{BINARY, Ran, Scratch, is_alive, until, write};
 use crate::{ENDLESS, GATE, RIGHT, scratch};
 
-fn supervisor(s: &Scratch) -> String {
-    s.status()["supervisor"]["pid"].to_string()
-}
-
-fn parent(pid: &str) -> String {
-    Ran::of(Command::new("ps").args(["-o", "ppid=", "-p", pid])).success().trim().into()
-}
-
-fn kill_9(pid: &str) {
-    Ran::of(Command::new("kill").args(["-9", pid])).success();
-    until("it is dead", || (!is_alive(pid)).then_some(()));
+fn parent(pid: i32) -> i32 {
+    let ran = Ran::of(Command::new("ps").args(["-o", "ppid=", "-p", &pid.to_string()]));
+    ran.success().trim().parse().unwrap()
 }
 
 #[test]
@@ -25,9 +18,9 @@ fn supervisor_and_keeper_exit_when_nothing_runs() {
     let s = scratch(GATE, &[RIGHT]);
     s.start("right", &[]);
     s.wait("1");
-    let supervisor = supervisor(&s);
-    let keeper = parent(&supervisor);
-    until("both are gone", || (!is_alive(&supervisor) && !is_alive(&keeper)).then_some(()));
+    let supervisor = s.supervisor();
+    let both = [supervisor, parent(supervisor)].map(|pid| pid.to_string());
+    until("both are gone", || both.iter().all(|pid| !is_alive(pid)).then_some(()));
     assert_eq!(s.route("1a")["state"], "ready");
 }
 
@@ -54,9 +47,9 @@ fn a_new_supervisor_adopts_the_same_agent_and_keeps_its_environment() {
     s.env.insert("MARK".into(), "first".into());
     s.start("patient", &[]);
     s.env.remove("MARK");
-    let (agent, old) = (s.until_file("pids"), supervisor(&s));
-    kill_9(&old);
-    assert_ne!(supervisor(&s), old);
+    let (agent, old) = (s.until_file("pids"), s.supervisor());
+    kill_9(old);
+    assert_ne!(s.supervisor(), old);
     assert!(is_alive(&agent));
     write(&s.path("go"), "");
     assert_eq!((s.wait("2"), s.until_file("pids")), (0, agent));
@@ -67,7 +60,7 @@ fn when_the_keeper_dies_its_agents_end_and_their_work_is_saved() {
     let s = scratch(GATE, &[ENDLESS]);
     s.start("endless", &[]);
     let agent = s.until_file("1a.pid");
-    kill_9(&parent(&supervisor(&s)));
+    kill_9(parent(s.supervisor()));
     until("the agent is gone", || (!is_alive(&agent)).then_some(()));
     let route = s.until_state("1a", "killed");
     assert_eq!(route["diff"], json!({"files": 1, "added": 1, "removed": 0}));

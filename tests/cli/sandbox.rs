@@ -5,7 +5,7 @@ use std::process::Command;
 
 use landlock::{AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 
-use crate::support::{Scratch, have_sandbox, read, until, use_browser, write};
+use crate::support::{Scratch, gate, have_sandbox, read, until, use_browser, write};
 use crate::{RIGHT, scratch};
 
 /// Tries each place, and prints those that it could write to.
@@ -72,10 +72,6 @@ fn the_same_holds_where_no_mount_can_be_made() {
     }
 }
 
-fn gate(run: &str) -> String {
-    format!("[[gates]]\nname = 'test'\nrun = '''{run}'''\n")
-}
-
 #[track_caller]
 fn assert_sandbox_error(s: &Scratch, route: &str, step: &str) {
     let route = s.until_state(route, "flagged");
@@ -94,7 +90,7 @@ fn a_gate_that_the_sandbox_stops_costs_no_round_and_can_be_freed() {
     if !have_sandbox() {
         return;
     }
-    let settings = gate("echo > ~/note && grep -qx 42 answer.txt");
+    let settings = gate("test", "echo > ~/note && grep -qx 42 answer.txt");
     let late = ("late", "echo $((40 + PHOTOFINISH_ROUND)) > answer.txt; echo > late");
     let s = scratch(&settings, &[RIGHT, late]);
     assert_eq!(s.wait(&s.start("right,late", &[])), 1);
@@ -130,8 +126,8 @@ fn a_forged_or_harmless_complaint_wins_a_route_nothing() {
         ("wrong", "echo 'exit 1' > check.sh"),
     ];
     // The base makes this complaint too, and passes.
-    let settings =
-        gate("touch ~/history; sh check.sh 2>/dev/null") + "[loop]\nrounds = 1\nescalate = []";
+    let settings = gate("test", "touch ~/history; sh check.sh 2>/dev/null")
+        + "[loop]\nrounds = 1\nescalate = []";
     let s = scratch(&settings, &agents);
     s.write("check.sh", "true");
     s.commit("Add a check");
@@ -152,7 +148,7 @@ fn a_forged_or_harmless_complaint_wins_a_route_nothing() {
 #[test]
 fn setup_is_confined_and_can_be_freed() {
     if have_sandbox() {
-        let s = scratch(&(gate("true") + "[worktree]\nsetup = 'echo > ~/note'"), &[RIGHT]);
+        let s = scratch(&(gate("test", "true") + "[worktree]\nsetup = 'echo > ~/note'"), &[RIGHT]);
         assert_eq!(s.wait(&s.start("right", &[])), 1);
         assert_sandbox_error(&s, "1a", "setup");
         s.ok(&["free", "1", "setup"]);
@@ -180,7 +176,7 @@ fn a_command_agent_is_confined_if_it_opts_in() {
         )
     };
     let s = scratch(
-        &[gate("true"), agent("bound", "sandbox = true"), agent("loose", "")].concat(),
+        &[gate("test", "true"), agent("bound", "sandbox = true"), agent("loose", "")].concat(),
         &[],
     );
     s.start("bound,loose", &[]);

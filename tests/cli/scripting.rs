@@ -4,10 +4,11 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rustix::process::{Pid, Signal, kill_process};
+
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Ran, have, is_alive, read};
+use crate::support::processes::kill_9;
+use crate::support::{BINARY, Ran, have, read};
 use crate::{ENDLESS, GATE, RIGHT, scratch};
 
 #[test]
@@ -36,17 +37,17 @@ fn the_guide_s_race_puts_the_winner_on_a_branch() {
 fn commands_that_read_print_json() {
     let agent = r"echo 42 > answer.txt; printf 'caf\351\n' > 'a b.txt'; printf '\0' > blob";
     let s = scratch(GATE, &[("latin", agent), RIGHT]);
-    let json = |args: &[&str]| s.ok(&[args, &["--json"]].concat()).parse::<Value>().unwrap();
+
     s.start("latin,right", &[]);
-    assert_eq!(json(&["wait", "1"])["tasks"][0]["routes"][1]["state"], "ready");
+    assert_eq!(s.json(&["wait", "1"])["tasks"][0]["routes"][1]["state"], "ready");
 
     let patch = s.run(&["diff", "1b"]).out;
     let files = json!([{"path": "answer.txt", "added": 1, "removed": 1}]);
     assert_eq!(
-        json(&["diff", "1b"]),
+        s.json(&["diff", "1b"]),
         json!({"files": files, "patch": patch, "patch_base64": null})
     );
-    let latin = json(&["diff", "1b", "1a"]);
+    let latin = s.json(&["diff", "1b", "1a"]);
     let files = json!([
         {"path": "a b.txt", "added": 1, "removed": 0},
         {"path": "blob", "added": null, "removed": null},
@@ -54,9 +55,9 @@ fn commands_that_read_print_json() {
     assert_eq!((&latin["files"], &latin["patch"]), (&files, &Value::Null));
     let exact = s.command(BINARY).args(["diff", "1b", "1a"]).output().unwrap().stdout;
     assert_eq!(BASE64_STANDARD.decode(latin["patch_base64"].as_str().unwrap()).unwrap(), exact);
-    assert_eq!(json(&["diff", "1a", "1a"])["files"], json!([]));
+    assert_eq!(s.json(&["diff", "1a", "1a"])["files"], json!([]));
 
-    assert!(read(json(&["report", "1"])["file"].as_str().unwrap().as_ref()).contains("<html"));
+    assert!(read(s.json(&["report", "1"])["file"].as_str().unwrap().as_ref()).contains("<html"));
     let ran = s.run(&["doctor", "--json"]);
     let doctor: Value = ran.out.parse().unwrap();
     let failed = doctor["checks"].as_array().unwrap().iter().find(|it| it["result"] == "wrong");
@@ -80,12 +81,11 @@ fn a_followed_status_tells_of_new_tasks_outlasts_a_crash_and_ends_with_its_task(
     let (mut all, mut every_line) = follow(&["status", "--follow"]);
     assert_eq!(every_line.next().unwrap()["tasks"], json!([]));
     s.start("waiter", &[]);
-    let supervisor = every_line.find(is("working")).unwrap()["supervisor"]["pid"].to_string();
+    every_line.find(is("working")).unwrap();
 
     let (mut one, mut lines) = follow(&["status", "1", "--follow"]);
     lines.find(is("working")).unwrap();
-    assert!(is_alive(&supervisor));
-    kill_process(Pid::from_raw(supervisor.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    kill_9(s.supervisor());
     crate::support::write(&s.path("go"), "");
     lines.find(is("ready")).unwrap();
     s.ok(&["pick", "1a"]);

@@ -1,6 +1,6 @@
 //! `photofinish stats`, over tasks that really ran.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::Scratch;
 
@@ -26,7 +26,7 @@ fn counts_stand_beside_the_rates() {
     scratch.wait(&scratch.start("sure", &[]));
     scratch.ok(&["waive", "2", "answer"]);
 
-    let stats: Value = serde_json::from_str(&scratch.ok(&["stats", "--json"])).unwrap();
+    let stats = scratch.json(&["stats"]);
     let (agents, rate) = (&stats["agents"], |count, of| json!({"count": count, "of": of}));
     assert_eq!((&stats["tasks"], &stats["landed"]), (&json!(2), &json!(1)));
     assert_eq!(agents["sure"]["wins"], rate(0, 1));

@@ -1,8 +1,7 @@
 //! What a person accepts, and what that covers.
 
-use crate::field::{ONE_ROUND, gate};
 use crate::scripts::tap_project;
-use crate::support::write;
+use crate::support::{ONE_ROUND, gate, write};
 
 #[test]
 fn an_acceptance_covers_that_content_and_no_other() {

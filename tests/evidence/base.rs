@@ -1,8 +1,7 @@
 //! How often the base is measured, and which commit counts as the base.
 
-use crate::field::gate;
 use crate::scripts::tap_project;
-use crate::support::{BINARY, Ran, read, write};
+use crate::support::{BINARY, Ran, gate, read, write};
 
 #[test]
 fn the_base_runs_once_for_each_commit_gate_seed_and_environment() {

@@ -6,8 +6,8 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::field::Fate::{Failed, Flagged, Ready};
-use crate::field::{Attempt, gate, prepend_path, project, race};
-use crate::support::{Ran, Scratch, read, write};
+use crate::field::{Attempt, prepend_path, project, race};
+use crate::support::{Ran, Scratch, gate, read, write};
 
 const SPEC: &str = "---\nexpected_to_change: tests::greets\n---\nMake add add";
 

@@ -2,8 +2,8 @@
 //!
 //! pnpm, Cargo and pytest run confined in every other test here.
 
-use crate::field::{gate, prepend_path, runners};
-use crate::support::{Scratch, have, have_sandbox, read};
+use crate::field::{prepend_path, runners};
+use crate::support::{Scratch, gate, have, have_sandbox, read};
 
 /// Runs the gates that `settings` name, or else those that are found, and returns their output.
 #[track_caller]

@@ -2,7 +2,8 @@
 
 use crate::cargo::{lock_and_commit, workspace};
 use crate::field::Fate::Ready;
-use crate::field::{gate, race};
+use crate::field::race;
+use crate::support::gate;
 
 #[test]
 fn a_case_that_one_route_thought_of_exposes_anothers_bug() {

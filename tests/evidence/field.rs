@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::support::{Scratch, skip, until};
+use crate::support::{ONE_ROUND, Scratch, skip, until};
 
 /// With a piece of the reason, so that a cheat is caught for the right cause.
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +16,6 @@ pub enum Fate {
 
 /// What the agent does in words, the shell script that does it, and its fate.
 pub type Attempt = (&'static str, &'static str, Fate);
-
-pub const ONE_ROUND: &str = "[loop]\nrounds = 1\nescalate = []\n";
 
 /// `swap FILE OLD NEW` replaces text, and fails if it is not there.
 const PRELUDE: &str = r#"set -e
@@ -72,10 +70,6 @@ pub fn race(
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
     routes
-}
-
-pub fn gate(name: &str, run: &str) -> String {
-    format!("[[gates]]\nname = '{name}'\nrun = '''{run}'''\n")
 }
 
 /// A scratch repository that holds one of the projects, not yet committed.

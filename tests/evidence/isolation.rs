@@ -1,8 +1,8 @@
 //! What one run leaves in a proving checkout helps no later run.
 
 use crate::field::Fate::{Failed, Ready};
-use crate::field::{Fate, ONE_ROUND, gate, prepend_path, race};
-use crate::support::{Ran, Scratch, read};
+use crate::field::{Fate, prepend_path, race};
+use crate::support::{ONE_ROUND, Ran, Scratch, gate, read};
 
 /// One checkout for all, in which the gate runs the route's `main.sh`.
 fn settings(setup: &str, check: &str) -> String {

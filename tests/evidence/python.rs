@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::field::Fate::{Failed, Flagged, Ready};
-use crate::field::{Attempt, gate, prepend_path, project, race, runners};
-use crate::support::Ran;
+use crate::field::{Attempt, prepend_path, project, race, runners};
+use crate::support::{Ran, gate};
 
 const SETUP: &str = "uv venv -q --allow-existing && uv pip install -q -e . pytest";
 const SPEC: &str = "---\nexpected_to_change: test_greets\n---\nMake add add";

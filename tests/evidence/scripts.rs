@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::field::Fate::{Failed, Flagged, Ready};
-use crate::field::{gate, race};
-use crate::support::{Scratch, have};
+use crate::field::race;
+use crate::support::{Scratch, gate, have};
 
 /// Runs each script in `tests/`, and reports in TAP.
 const RUNNER: &str = r#"n=0 status=0

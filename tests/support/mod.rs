@@ -10,6 +10,7 @@ pub mod skip;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -24,6 +25,8 @@ pub use self::skip::skip;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_photofinish");
 /// Generous, since it is only ever reached by a test that fails.
 pub const DEADLINE: Duration = Duration::from_secs(120);
+/// Settings under which the first failure is final.
+pub const ONE_ROUND: &str = "[loop]\nrounds = 1\nescalate = []\n";
 
 pub struct Scratch {
     root: TempDir,
@@ -83,6 +86,11 @@ impl Scratch {
     pub fn pretend(&self, program: &str) {
         let link = self.path("bin").join(program);
         std::os::unix::fs::symlink(which::which("true").unwrap(), link).unwrap();
+    }
+
+    /// Gives the repository a git hook.
+    pub fn hook(&self, name: &str, script: &str) {
+        write_program(&self.repo.join(".git/hooks").join(name), script);
     }
 
     /// As a command in the repository would see it.
@@ -151,13 +159,17 @@ impl Scratch {
         ran.code
     }
 
+    /// What a command that must succeed prints with `--json`.
+    pub fn json(&self, args: &[&str]) -> Value {
+        self.ok(&[args, &["--json"]].concat()).parse().unwrap()
+    }
+
     pub fn status(&self) -> Value {
-        serde_json::from_str(&self.ok(&["status", "--json"])).unwrap()
+        self.json(&["status"])
     }
 
     pub fn task(&self, id: &str) -> Value {
-        let status: Value = serde_json::from_str(&self.ok(&["status", id, "--json"])).unwrap();
-        status["tasks"][0].clone()
+        self.json(&["status", id])["tasks"][0].clone()
     }
 
     pub fn route(&self, id: &str) -> Value {
@@ -248,6 +260,17 @@ fn system_tools(scratch: &Path) -> Vec<PathBuf> {
 pub fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
+}
+
+/// A shell script that can be run by its path.
+pub fn write_program(path: &Path, script: &str) {
+    write(path, &format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// As the settings have it.
+pub fn gate(name: &str, run: &str) -> String {
+    format!("[[gates]]\nname = '{name}'\nrun = '''{run}'''\n")
 }
 
 #[track_caller]

@@ -1,10 +1,9 @@
 //! A landing is killed inside git, at one system call after another, while it changes the checkout.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use super::{ledger_kinds, leftovers, sh};
-use crate::support::{Scratch, have, write};
+use crate::support::{Scratch, have, write_program};
 use crate::{GATE, scratch};
 
 const WORK: &str = "echo 42 > answer.txt; rm old/gone; chmod +x old/kept; ln -s answer.txt link
@@ -17,14 +16,12 @@ fn trap(s: &Scratch, calls: &str, nth: usize) {
     let (git, strace) = (which::which("git").unwrap(), which::which("strace").unwrap());
     let (git, strace) = (git.display(), strace.display());
     let script = format!(
-        r#"#!/bin/sh
-        case " $* " in *" merge --ff-only "*) [ ! -e $SCRATCH/merged ];; *) false;; esac || exec {git} "$@"
+        r#"case " $* " in *" merge --ff-only "*) [ ! -e $SCRATCH/merged ];; *) false;; esac || exec {git} "$@"
         {strace} -o /dev/null -e inject={calls}:signal=KILL:when={nth} {git} "$@"
         echo $? > $SCRATCH/merged; exec sleep 600"#
     );
     fs::remove_file(s.path("bin/git")).unwrap();
-    write(&s.path("bin/git"), &script);
-    fs::set_permissions(s.path("bin/git"), Permissions::from_mode(0o755)).unwrap();
+    write_program(&s.path("bin/git"), &script);
 }
 
 /// With everything dead in the middle of the landing, and whether git was cut short.

@@ -28,8 +28,5 @@ fn leftovers(s: &Scratch) -> String {
 
 /// The kinds of a task's entries, as the ledger's file has them.
 fn ledger_kinds(s: &Scratch, task: u32) -> Vec<String> {
-    let ledger = rusqlite::Connection::open(s.state_folder().join("ledger.sqlite")).unwrap();
-    let sql = "SELECT entry ->> 'kind' FROM entries WHERE task = ? ORDER BY id";
-    let mut statement = ledger.prepare(sql).unwrap();
-    statement.query_map([task], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    s.entries(&task.to_string()).iter().map(|it| it["kind"].as_str().unwrap().into()).collect()
 }

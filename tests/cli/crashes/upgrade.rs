@@ -1,13 +1,12 @@
 //! The program is replaced, or the repository moved, under running agents.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
 use super::sh;
 use crate::support::processes::kill_9;
-use crate::support::{is_alive, write};
+use crate::support::{is_alive, write, write_program};
 use crate::{ENDLESS, GATE, RIGHT, scratch};
 
 #[test]
@@ -26,8 +25,7 @@ fn a_replacement_that_does_not_run_takes_no_agent_down() {
     // With no program to start from, the keeper starts a supervisor of its own version.
     kill_9(supervisor);
     let supervisor = s.supervisor();
-    write(&installed, "#!/bin/sh\nexit 1");
-    fs::set_permissions(&installed, Permissions::from_mode(0o755)).unwrap();
+    write_program(&installed, "exit 1");
     assert_eq!(s.supervisor(), supervisor);
 
     // As after a package manager has put the new version elsewhere.
