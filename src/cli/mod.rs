@@ -121,7 +121,7 @@ enum InProject {
     Stats(stats::Args),
     /// Send a route's agent a follow-up, which starts a round
     Send(send::Args),
-    /// Run a route's checks again
+    /// Run a route's checks again, and the base's
     Check(check::Args),
     /// Run each route's new tests on the other routes' code, and print the matrix
     Cross(cross::Args),

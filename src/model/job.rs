@@ -114,7 +114,7 @@ impl Task {
             let duty = if landing.candidate.is_some() { Duty::Advance } else { Duty::Commit };
             jobs.push(Job::Route(landing.route, duty, landing.ticket));
         }
-        if !run.baseline.complete && !run.is_at_rest() && run.end.is_none() {
+        if run.is_measuring_base() {
             jobs.push(Job::Baseline(self.id));
         }
         jobs.extend(run.pending_bouts().into_iter().take(BOUTS_AT_ONCE).map(|(first, second)| {

@@ -16,7 +16,7 @@ pub enum Order {
     Proceed(RouteId),
     /// A follow-up, which starts a round.
     Send(RouteId, String),
-    /// Run the checks again. It ends the agent's turn, if that is under way.
+    /// Run the checks again, on the base too. It ends the agent's turn, if that is under way.
     Check(RouteId),
     /// Make the gate of this name advisory.
     Waive(String),

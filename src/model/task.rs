@@ -47,6 +47,12 @@ pub struct Run {
     pub parts: Vec<Progress>,
     /// The same measures, taken on the base.
     pub baseline: Measures,
+    /// Those that a person's `check` has called for. They take its place once they are complete.
+    #[serde(default)]
+    pub next_baseline: Option<Measures>,
+    /// When that last was. No results of a base from before then serve this task.
+    #[serde(default)]
+    pub rechecked: Option<Timestamp>,
     /// The critic's comparisons of ready routes.
     pub bouts: Vec<Bout>,
     /// Runs of one route's new tests on another's code, which a person asked for.
@@ -267,6 +273,11 @@ impl Run {
     /// Every route is at rest, and the critic has compared those that are ready.
     pub fn is_ranked(&self) -> bool {
         self.is_at_rest() && self.pending_bouts().is_empty()
+    }
+
+    pub(super) fn is_measuring_base(&self) -> bool {
+        let is_due = !self.baseline.complete || self.next_baseline.is_some();
+        is_due && !self.is_at_rest() && self.end.is_none()
     }
 
     /// A sentence on the route that has landed.

@@ -1,7 +1,7 @@
 //! How often the base is measured, and which commit counts as the base.
 
 use crate::scripts::tap_project;
-use crate::support::{BINARY, Ran, gate, read, write};
+use crate::support::{BINARY, ONE_ROUND, Ran, gate, read, until, write};
 
 #[test]
 fn the_base_runs_once_for_each_commit_gate_seed_and_environment() {
@@ -59,4 +59,27 @@ fn the_bases_log_never_shows_a_seeded_value() {
     assert_eq!(s.wait(&s.start("a", &[])), 1);
     let log = read(&s.state_folder().join("records/1-base/gate-1.log"));
     assert_eq!(log.trim(), "DB_PASS=[hidden $DB_PASS]");
+}
+
+#[test]
+fn a_check_measures_the_base_again_and_later_tasks_get_the_new_result() {
+    let s = tap_project();
+    let run =
+        "echo $PHOTOFINISH_ROUTE >>$SCRATCH/runs; test -e $SCRATCH/mended && grep 41 answer.txt";
+    let patient = "until [ -e $SCRATCH/go ]; do sleep 0.05; done; echo >answer.txt";
+    s.configure(&(gate("test", run) + ONE_ROUND), &[("a", "touch new"), ("b", patient)]);
+    let red_and_runs = |task| {
+        let runs = read(&s.path("runs")).lines().filter(|line| *line == "base").count();
+        (s.task(task)["red_on_base"][0] == "test", runs)
+    };
+    s.start("b", &[]);
+    until("the base is measured", || (s.task("1")["red_on_base"][0] == "test").then_some(()));
+    write(&s.path("go"), "");
+    assert_eq!((s.wait("1"), red_and_runs("1")), (1, (true, 1)));
+
+    write(&s.path("mended"), "");
+    s.ok(&["check", "1a"]);
+    // The route still fails, and that verdict does not cut the base's run short.
+    assert_eq!((s.wait("1"), red_and_runs("1")), (1, (false, 2)));
+    assert_eq!((s.wait(&s.start("a", &[])), red_and_runs("2")), (0, (false, 2)));
 }

@@ -13,13 +13,10 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
         (Job::Route(id, ..), Event::SetupDenied(denial)) => {
             confinement::deny_setup(run, id, denial, journal);
         }
-        (Job::Baseline(_), Event::Measured(measurement)) => {
-            note_measurement(&run.plan, None, &run.baseline, &measurement, journal);
-            run.baseline.record(measurement);
-        }
+        (Job::Baseline(_), Event::Measured(measurement)) => on_base(run, measurement, journal),
         (Job::Baseline(_), Event::Broke(problem)) => {
             journal.note(None, "trouble", format!("the base could not be checked: {problem}"));
-            run.baseline.record(Measurement::Complete);
+            on_base(run, Measurement::Complete, journal);
         }
         (Job::Conduct(..), Event::Part(index, state)) => parts::record(run, index, state, journal),
         (Job::Conduct(..), Event::Broke(problem)) => parts::broke(run, &problem, journal),
@@ -66,6 +63,15 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
                 in_phase(&run.plan, route, duty, event, rest, journal);
             }
         }
+    }
+}
+
+fn on_base(run: &mut Run, measurement: Measurement, journal: &mut Journal) {
+    let measures = run.next_baseline.as_mut().unwrap_or(&mut run.baseline);
+    note_measurement(&run.plan, None, measures, &measurement, journal);
+    measures.record(measurement);
+    if let Some(next) = run.next_baseline.take_if(|next| next.complete) {
+        run.baseline = next;
     }
 }
 

@@ -15,6 +15,10 @@ pub(super) fn judge(run: &mut Run, index: usize, journal: &mut Journal) {
     let (Phase::Checking(cause, CheckStep::Judge), None) = (&route.phase, &route.ending) else {
         return;
     };
+    // The verdict may turn on the base, which a person has asked to be measured again.
+    if run.next_baseline.is_some() {
+        return;
+    }
     let (id, cause, verdict) = (route.id, *cause, run.verdict(route));
     if legs::hand_over(run, id, &verdict, cause, journal) {
         return;

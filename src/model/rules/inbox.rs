@@ -92,6 +92,8 @@ pub(super) fn approve(task: &mut Task, plan: Plan, journal: &mut Journal) -> Res
         routes,
         parts,
         baseline: Measures { complete: !plan.has_measures(), ..Measures::default() },
+        next_baseline: None,
+        rechecked: None,
         bouts: Vec::new(),
         trials: Vec::new(),
         leader: None,

@@ -71,7 +71,13 @@ fn obey_in_run(run: &mut Run, order: Order, journal: &mut Journal) -> Result<(),
             send(run.open_route(id)?, text, journal);
             run.refusal = None;
         }
-        Order::Check(id) => check(run.open_route(id)?, journal)?,
+        Order::Check(id) => {
+            let takes_base = run.plan.has_measures() && !run.is_measuring_base();
+            check(run.open_route(id)?, journal)?;
+            if takes_base {
+                (run.next_baseline, run.rechecked) = (Some(Measures::default()), Some(journal.now));
+            }
+        }
         Order::Waive(name) => waive(run, &name, journal)?,
         Order::Free(step) => confinement::free(run, &step, journal)?,
         Order::Accept(id, tree) => accept::accept(run, id, &tree, journal)?,

@@ -10,7 +10,10 @@ use sha2::{Digest, Sha256};
 use super::context::{Context, OUTER_TERMINAL};
 use super::measure::{run_gates, take_shots};
 use super::proving::Proving;
-use crate::model::{CommitId, Event, Exit, Measurement, Measures, Outcome, Run, Shots, TaskId};
+use crate::model::{
+    CommitId, Event, Exit, Measurement, Measures, Outcome, Run, Shots, TaskId, Timestamp,
+};
+use crate::supervisor::hub::journal;
 
 /// They differ from one command to the next, and say nothing of what a gate will do.
 const SHELLS_OWN: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
@@ -18,9 +21,24 @@ const SHELLS_OWN: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 #[derive(Serialize, Deserialize)]
 struct Kept {
     task: TaskId,
+    /// When the gates began.
+    #[serde(default)]
+    began: Timestamp,
     measures: Measures,
     /// The settings and the equipment that its shots were taken with, if they were.
     shots: Option<(Shots, String)>,
+}
+
+impl Kept {
+    async fn measure(
+        proving: &Proving<'_>,
+        commit: &CommitId,
+        report: impl Fn(Measurement),
+    ) -> Result<Self> {
+        let began = journal().now;
+        let measures = run_gates(proving, commit, report).await?;
+        Ok(Self { task: proving.context.job.task(), began, measures, shots: None })
+    }
 }
 
 /// The job that measures a task's base.
@@ -47,8 +65,7 @@ pub async fn measure(context: &Context) -> Result<()> {
         if replay().is_none() {
             let mut file = file.clone();
             loop {
-                let measures = run_gates(&proving, base, report).await?;
-                let mut kept = Kept { task: task.id, measures, shots: None };
+                let mut kept = Kept::measure(&proving, base, report).await?;
                 write(&file, &kept)?;
                 take_shots(&proving, &mut kept.measures, report).await;
                 if kept.measures.camera_fault.is_none() {
@@ -80,8 +97,7 @@ pub async fn gates(proving: &Proving<'_>, fork: &CommitId) -> Result<Vec<Outcome
     if let Some(kept) = read(context, &file) {
         return Ok(kept.measures.gates);
     }
-    let measures = run_gates(&proving.for_base()?, fork, drop).await?;
-    let kept = Kept { task: context.job.task(), measures, shots: None };
+    let kept = Kept::measure(&proving.for_base()?, fork, drop).await?;
     write(&file, &kept)?;
     Ok(kept.measures.gates)
 }
@@ -119,8 +135,9 @@ fn read(context: &Context, file: &Path) -> Option<Kept> {
             && (it.passed() || it.denials.is_empty())
     };
     let lasts = failed_setup.is_none() && gates.iter().all(is_settled);
-    let is_good = (lasts || kept.task == context.job.task()) && files.all(|file| file.exists());
-    is_good.then_some(kept)
+    let rechecked = context.task().ok()?.run()?.rechecked;
+    let serves = (lasts || kept.task == context.job.task()) && Some(kept.began) >= rechecked;
+    (serves && files.all(|file| file.exists())).then_some(kept)
 }
 
 fn write(file: &Path, kept: &Kept) -> Result<()> {

@@ -101,7 +101,12 @@ impl Context {
         let folder = match self.job {
             Job::Alert(_) | Job::Conduct(..) => anyhow::bail!("this job keeps no records"),
             Job::Triage(task) => self.hub.home.triage_records(task),
-            Job::Baseline(task) => self.hub.home.base_records(task),
+            Job::Baseline(task) => {
+                // Evidence, of other tasks too, may still name the files of an earlier pass.
+                let again = self.task()?.run().and_then(|run| run.rechecked);
+                let folder = self.hub.home.base_records(task);
+                again.map_or(folder.clone(), |at| folder.join(at.0.to_string()))
+            }
             Job::Route(route, _, ticket) => {
                 self.hub.home.route_records(route).join(format!("{ticket}-{name}"))
             }
