@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::Write;
 
 use anyhow::{Context, Result, bail};
+use serde_json::json;
 
-use super::output::{note, say};
+use super::output::{note, print_json, say};
 use crate::client;
 use crate::config::{Project, REPOSITORY_FILE, digest};
 use crate::model::Problem;
@@ -15,6 +16,9 @@ pub struct Args {
     /// Print the settings, and write nothing
     #[arg(long)]
     show: bool,
+    /// Print them as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub async fn run(project: &Project, args: Args) -> Result<()> {
@@ -31,7 +35,12 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
         let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    say(text.trim_end())?;
+    if args.json {
+        let settings: toml::Table = text.parse()?;
+        print_json(&json!({"file": path.to_string_lossy(), "settings": settings}))?;
+    } else {
+        say(text.trim_end())?;
+    }
     if let Err(problem) = &findings.lanes {
         note(format!(
             "{problem}; {}",

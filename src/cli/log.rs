@@ -12,9 +12,12 @@ use crate::model::{Actor, Entry, Grounds, Task, TaskId, code_span, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Only this task
     task: Option<TaskId>,
+    /// Print it as Markdown, a section for each task
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    /// Print it as JSON
     #[arg(long)]
     json: bool,
     /// Only what a person decided

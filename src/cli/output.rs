@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use serde_json::json;
 
 use crate::model::{acts_on_terminal, plain};
 
@@ -29,6 +32,11 @@ pub fn print_json_part(json: &str) -> io::Result<()> {
         }
     }
     io::stdout().write_all(text.as_bytes())
+}
+
+/// The path of a file that the command has written.
+pub fn print_file(file: &Path, as_json: bool) -> io::Result<()> {
+    if as_json { print_json(&json!({"file": file.to_string_lossy()})) } else { say(file.display()) }
 }
 
 /// A line for the person, which a script that reads the result does not see.

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::orders::connect_for;
-use super::output::{print_json, say};
+use super::output::print_file;
 use crate::config::Project;
 use crate::model::TaskId;
 use crate::report;
@@ -26,8 +25,5 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
     let (client, _) = connect_for(project, args.task).await?;
     let file = args.output.unwrap_or_else(|| project.home.report(args.task));
     report::write(&client, project.name(), args.task, file.clone()).await?;
-    if args.json {
-        return Ok(print_json(&json!({"file": file.to_string_lossy()}))?);
-    }
-    Ok(say(file.display())?)
+    Ok(print_file(&file, args.json)?)
 }

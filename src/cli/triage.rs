@@ -4,18 +4,22 @@ use anyhow::{Result, bail};
 
 use super::follow::Follower;
 use super::orders::connect_for;
-use super::output::{note, say};
+use super::output::{note, print_json, say};
 use super::status;
 use crate::client::Client;
 use crate::config::Project;
 use crate::model::{Brief, Problem, TaskId, Triage, count};
+use crate::protocol::document;
 
 #[derive(clap::Args)]
 pub struct Args {
     task: TaskId,
+    /// Print the task's status as JSON
+    #[arg(long)]
+    json: bool,
 }
 
-pub async fn run(project: &Project, Args { task: id }: Args) -> Result<()> {
+pub async fn run(project: &Project, Args { task: id, json }: Args) -> Result<()> {
     let (client, _) = connect_for(project, id).await?;
     if !client.task(id).await?.is_in_triage() {
         let brief = project.brief()?.ok_or_else(|| Brief::missing(id))?;
@@ -29,7 +33,11 @@ pub async fn run(project: &Project, Args { task: id }: Args) -> Result<()> {
         );
     }
     let (client, _) = connect_for(project, id).await?;
-    status::describe(&client.status(Some(id)).await?, &task)?;
+    let status = client.status(Some(id)).await?;
+    if json {
+        return Ok(print_json(&document::whole(&status))?);
+    }
+    status::describe(&status, &task)?;
     Ok(say(format!("\n{}", task.spec.text))?)
 }
 

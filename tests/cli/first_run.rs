@@ -50,6 +50,7 @@ fn init_writes_what_was_found_and_changes_nothing_about_a_task() {
     };
     let before = found();
     assert_eq!(s.run(&["init", "--show"]).out, VITE_SETTINGS);
+    assert_eq!(s.json(&["init", "--show"])["settings"]["gates"][0]["run"], "npm run build");
     assert_eq!(s.git(&["status", "--short"]), "");
     s.ok(&["init"]);
     assert_eq!((&*s.read(".photofinish.toml"), found()), (VITE_SETTINGS, before));

@@ -60,6 +60,19 @@ fn two_imports_at_once_add_each_issue_once() {
     assert!(ran.err.contains(&format!("skipped {SITE}/issues/4: it is empty")), "{ran:?}");
     assert!(ran.err.contains("0 tasks added, 3 known, 1 skipped"), "{ran:?}");
     assert_eq!((ran.success().as_str(), titles(&s).len()), ("", 3));
+    let printed = s.json(&IMPORT);
+    let first = &printed["tasks"][0];
+    assert_eq!(
+        json!([
+            first["id"],
+            first["title"],
+            first["new"],
+            first["source"]["name"],
+            printed["complete"]
+        ]),
+        json!(["1", "Issue 1", false, "acme/site#1", true])
+    );
+    assert!(printed["skipped"][0].as_str().unwrap().contains("issues/4: it is empty"));
 }
 
 #[test]
@@ -94,7 +107,9 @@ fn a_short_rate_limit_is_waited_for_and_a_failure_keeps_the_earlier_pages() {
     ran.fails(1, "HTTP 502: Server Error");
     assert_eq!(ran.out, "1   acme/site#1  Issue 1\n2   acme/site#3  Issue 3\n");
     s.run(&IMPORT).fails(1, "GitHub's rate limit is reached\nhint: try again in 30m");
-    s.run(&IMPORT).fails(1, "turned it away 4 times");
+    let ran = s.run(&[&IMPORT[..], &["--json"]].concat());
+    ran.fails(1, "turned it away 4 times");
+    assert_eq!(ran.out.parse::<Value>().unwrap()["complete"], false);
     let ran = s.run(&IMPORT);
     assert!(ran.err.contains("rate limit is reached; waiting 1s"), "{ran:?}");
     assert_eq!(ran.success(), "3   acme/site#5  Issue 5");
@@ -124,7 +139,7 @@ fn linear_is_imported_page_by_page_within_its_limit() {
         }
     });
     let import = ["import", "--label", "ready", "--from", "linear"];
-    s.ok(&import);
+    assert_eq!(s.json(&import)["tasks"][1]["new"], true);
     assert_eq!(linear.seen().len(), 3);
     assert_eq!(s.ok(&import), "");
     assert_eq!(titles(&s), ["ENG-1", "ENG-2"]);

@@ -58,6 +58,8 @@ fn commands_that_read_print_json() {
     assert_eq!(s.json(&["diff", "1a", "1a"])["files"], json!([]));
 
     assert!(read(s.json(&["report", "1"])["file"].as_str().unwrap().as_ref()).contains("<html"));
+    assert!(read(s.json(&["export", "1a"])["file"].as_str().unwrap().as_ref()).contains("round 1"));
+    s.run(&["export", "1", "-o", "-", "--json"]).fails(2, "cannot both");
     let ran = s.run(&["doctor", "--json"]);
     let doctor: Value = ran.out.parse().unwrap();
     let failed = doctor["checks"].as_array().unwrap().iter().find(|it| it["result"] == "wrong");

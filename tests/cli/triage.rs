@@ -55,6 +55,7 @@ fn the_writer_drafts_a_spec_and_no_builder_starts_before_approval() {
     assert!(!s.path("told").exists() && s.read("answer.txt") == "41\n");
 
     assert!(s.ok(&["triage", "1"]).ends_with(drafted), "a second draft replaces the first");
+    assert_eq!(s.json(&["triage", "1"])["tasks"][0]["triage"]["risks"], risks);
     let shown = s.ok(&["approve", "1"]);
     assert!(shown.contains(drafted) && shown.contains("grep -qx 42"), "{shown}");
     assert_eq!(s.wait("1"), 0);
