@@ -8,7 +8,7 @@ use super::orders::{connect_for, give};
 use super::output::{has_terminal, say};
 use crate::app::{Edited, edit_spec};
 use crate::config::Project;
-use crate::model::{Item, MAX_SPEC_BYTES, Order, Problem, Spec, TaskId, TaskState};
+use crate::model::{MAX_SPEC_BYTES, Order, Problem, Spec, TaskId, TaskState};
 use crate::workers::text_file::read_argument;
 
 #[derive(clap::Args)]
@@ -45,11 +45,7 @@ pub async fn run(project: &Project, Args { task: id, file }: Args) -> Result<()>
         return Ok(say(format!("task {id} has a new spec, and waits for approval"))?);
     }
     // Routes belong to the text that was approved, so the new text starts over as a new task.
-    let spec = edited.spec.clone();
-    let added = match before.source.clone() {
-        Some(source) => client.receive(Item { spec, source }, true).await.map(|(task, _)| task),
-        None => client.add(spec).await,
-    };
+    let added = client.reissue(id, edited.spec.clone()).await;
     let new = added.map_err(|problem| edited.kept(problem))?.id;
     if matches!(state, TaskState::Running | TaskState::Deciding) {
         let reason = format!("its spec was edited, which cancels the approval; see task {new}");

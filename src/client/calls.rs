@@ -28,6 +28,8 @@ macro_rules! calls {
 
 calls! {
     add(spec: Spec) -> Arc<Task>: Request::Add(spec), Reply::Task(task) => task;
+    reissue(task: TaskId, spec: Spec) -> Arc<Task>:
+        Request::Reissue(task, spec), Reply::Task(task) => task;
     receive(item: Item, again: bool) -> (Arc<Task>, Arrival):
         Request::Receive { item, again }, Reply::Received(task, arrival) => (task, arrival);
     order(task: TaskId, order: Order, environment: Environment) -> Arc<Task>:

@@ -92,6 +92,8 @@ pub enum Request {
     Variables(TaskId),
     /// Kills the routes under way, and exits. Answered by `Done`.
     Stop,
+    /// Puts a new text for a task that has left the inbox there, as a new task. Answered by `Task`.
+    Reissue(TaskId, Spec),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! The three ways in which a task comes to be: from a person, from outside, and from a plan.
+//! How a task comes to be: from a person, from an edit, from outside, or from a plan.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,6 +16,13 @@ impl Hub {
         let highest_ref = self.highest_ref().await?;
         let mut journal = self.signed_journal();
         let task = Task::add(self.next_id(highest_ref)?, spec, &mut journal);
+        self.take_in(task, journal)
+    }
+
+    pub async fn reissue(self: &Rc<Self>, old: TaskId, spec: Spec) -> Result<Arc<Task>> {
+        let highest_ref = self.highest_ref().await?;
+        let mut journal = self.signed_journal();
+        let task = self.task(old)?.reissue(self.next_id(highest_ref)?, spec, &mut journal);
         self.take_in(task, journal)
     }
 

@@ -30,6 +30,7 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
     crate::trip::wire("request");
     Ok(match request {
         Request::Add(spec) => Reply::Task(hub.add(spec).await?),
+        Request::Reissue(id, spec) => Reply::Task(hub.reissue(id, spec).await?),
         Request::Receive { item, again } => {
             let (task, arrival) = hub.receive(item, again).await?;
             Reply::Received(task, arrival)

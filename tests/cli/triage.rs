@@ -128,6 +128,20 @@ fn an_edit_after_approval_cancels_it_and_saves_the_work() {
 }
 
 #[test]
+fn an_edit_after_approval_keeps_the_risks_and_so_the_profile() {
+    let s = with_writer("[profiles.security]\nagents = ['right']");
+    answer(&s, "copy", "security: a login text");
+    s.ok(&["add", "Make it 42"]);
+    let risks = triaged(&s, "1")["triage"]["risks"].clone();
+    s.ok(&["approve", "1"]);
+    write(&s.path("spec.md"), "Make it 42, please");
+    s.ok(&["edit", "1", "-f", "../spec.md"]);
+    s.ok(&["approve", "2"]);
+    let task = s.task("2");
+    assert_eq!((&task["triage"]["risks"], &task["profile"]), (&risks, &json!("security")));
+}
+
+#[test]
 fn profiles_route_by_kind_and_a_risk_outranks_the_kind() {
     let s = with_writer(
         "[[critics]]\nagent = 'judge'\n[shots]\nrun = 'touch $SCRATCH/shot; exit 1'\nrequired = false\n\

@@ -1,8 +1,8 @@
 //! What can happen to a task before it is approved, and the approval itself.
 
 use crate::model::{
-    Brief, Event, Journal, MAX_ROUTES, Measures, Phase, Plan, Problem, Progress, Route, RouteId,
-    Run, Spec, Task, Triage,
+    Assessment, Brief, Event, Journal, MAX_ROUTES, Measures, Phase, Plan, Problem, Progress, Route,
+    RouteId, Run, Spec, Task, TaskId, Triage,
 };
 
 pub(super) fn begin_triage(task: &mut Task, brief: Box<Brief>, journal: &mut Journal) {
@@ -34,7 +34,20 @@ pub(super) fn observe(task: &mut Task, event: Event, journal: &mut Journal) {
     });
 }
 
-/// The risks stay, since an edit seldom removes them. What the task lacked, the person has seen.
+impl Task {
+    /// The task that an edit makes of this one once it has left the inbox.
+    pub fn reissue(&self, id: TaskId, spec: Spec, journal: &mut Journal) -> Self {
+        let task = Self::add(id, spec, journal);
+        journal.note(None, "source", format!("an edit of task {}", self.id));
+        Self { source: self.source.clone(), triage: self.triage_after_edit(), ..task }
+    }
+
+    /// The risks stay, since an edit seldom removes them. What the task lacked, the person has seen.
+    fn triage_after_edit(&self) -> Option<Triage> {
+        Some(Triage::Done(Assessment { lacks: None, ..self.assessment()?.clone() }))
+    }
+}
+
 pub(super) fn edit(
     task: &mut Task,
     seen: &str,
@@ -47,11 +60,7 @@ pub(super) fn edit(
         return Err(Problem::new(format!("the spec of task {} was changed meanwhile", task.id)));
     }
     journal.person(None, "edited", format!("the spec is now {}", spec.digest()));
-    task.spec = spec;
-    match &mut task.triage {
-        Some(Triage::Done(assessment)) => assessment.lacks = None,
-        triage => *triage = None,
-    }
+    (task.spec, task.triage) = (spec, task.triage_after_edit());
     Ok(())
 }
 
