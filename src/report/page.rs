@@ -61,17 +61,13 @@ fn column(column: &Column, run: &Run, material: &Material) -> Value {
     let gates = run.plan.gates.iter().zip(outcomes).map(|(gate, outcome)| {
         json!({"name": gate.name, "passed": outcome.passed(), "output": outcome.tail})
     });
-    let reviews = evidence.iter().flat_map(|evidence| &evidence.reviews);
-    let critics = run.plan.lane(route).critics.iter().zip(reviews).map(|(critic, review)| {
-        let (decision, fields) = match &review.report {
-            Err(why) => ("unreadable".into(), vec![("Why", why)]),
-            Ok(it) => {
-                let fields =
-                    [("Why", &it.why), ("Evidence", &it.evidence), ("Missing", &it.missing)];
-                (it.decision.to_string(), fields.into())
-            }
-        };
-        json!({"agent": critic.agent.to_string(), "decision": decision, "fields": fields})
+    let critics = run.plan.reviews(route).map(|(agent, review)| {
+        let more = review
+            .report
+            .iter()
+            .flat_map(|it| [("Evidence", &*it.evidence), ("Missing", &*it.missing)]);
+        let fields = Vec::from_iter([("Why", review.why())].into_iter().chain(more));
+        json!({"agent": agent.to_string(), "decision": review.word(), "fields": fields})
     });
     let (files, notice) = match &material.diffs[&route.id] {
         Ok(diff) => (diff.files.iter().map(|it| file(it)).collect(), diff.notice.clone()),

@@ -71,3 +71,14 @@ fn the_report_fits_any_width_and_agents_text_in_it_stays_text() {
         assert_eq!(page["changed"], json!([false, true, false]));
     }
 }
+
+#[test]
+fn the_report_names_the_critic_that_answered() {
+    let settings = "[[critics]]\nagent = 'absent'\nfallback = 'deputy'";
+    let deputy = r"printf 'DECISION: approve\nWHY: a\nEVIDENCE: b\nMISSING: nothing\n'";
+    let agents = [AGENTS[1], ("absent", "echo 'Not logged in' >&2; exit 1"), ("deputy", deputy)];
+    let s = crate::scratch(settings, &agents);
+    assert_eq!(s.wait(&s.start("shy", &[])), 0);
+    let page = read(s.ok(&["report", "1"]).as_ref());
+    assert!(page.contains("deputy") && !page.contains("absent"), "{page}");
+}
