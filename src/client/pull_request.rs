@@ -2,7 +2,6 @@
 //!
 //! This runs in the command or dashboard that was asked, with its tokens. The supervisor only
 //! records the steps, so no restart of it can push or post anything.
-
 use std::fs::File;
 use std::sync::Arc;
 
@@ -128,11 +127,12 @@ impl<'a> PullRequest<'a> {
             return Ok(address);
         }
         self.record(step(PublicationStep::Asked)).await?;
-        let opened =
-            self.push_and_post(&mut pulls, &task, commit, step(PublicationStep::Pushed)).await;
+        let variables = connect(self.project).await?.0.variables(task.id).await?;
+        let mask = Mask::of(&self.project.environment()).with(&variables);
+        let pushed = step(PublicationStep::Pushed);
+        let opened = self.push_and_post(&mut pulls, &task, commit, pushed, mask.clone()).await;
         let opened = opened.map_err(|error| self.sources.problem(error));
         // A hook may print anything.
-        let mask = Mask::of(&self.project.environment());
         self.record(step(match &opened {
             Ok(address) => PublicationStep::Opened(address.clone()),
             Err(problem) => PublicationStep::Failed(mask.hide(&problem.what)),
@@ -147,6 +147,7 @@ impl<'a> PullRequest<'a> {
         task: &Task,
         commit: &CommitId,
         pushed: Publication,
+        mask: Mask,
     ) -> Result<String> {
         let repo = self.project.repo.vetted(self.project.home.lookout())?;
         let branch = pushed.branch.clone();
@@ -168,7 +169,7 @@ impl<'a> PullRequest<'a> {
         }
         let entries = connect(self.project).await?.0.ledger(task.id, 0).await?;
         let Description { title, body } =
-            Description::of(self.project, task, &entries, &pulls.repository.to_string())?;
+            Description::of(self.project, mask, task, &entries, &pulls.repository.to_string())?;
         match pulls.open(&branch, &title, &body).await {
             Ok(address) => Ok(address),
             // GitHub may have made it all the same.

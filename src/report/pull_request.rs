@@ -26,7 +26,13 @@ pub struct Description {
 
 impl Description {
     /// `repository` is the `owner/name` that it goes to.
-    pub fn of(project: &Project, task: &Task, entries: &[Entry], repository: &str) -> Result<Self> {
+    pub fn of(
+        project: &Project,
+        mask: Mask,
+        task: &Task,
+        entries: &[Entry],
+        repository: &str,
+    ) -> Result<Self> {
         let at = entries.iter().rposition(|entry| entry.kind == "picked");
         let (pick, after) = entries[at.context("the ledger has no pick")?..].split_at(1);
         let (winner, others) = pick[0].grounds.split_first().context("the pick has no evidence")?;
@@ -42,7 +48,7 @@ impl Description {
             others,
             repository,
         };
-        let censor = Censor::new(project)?;
+        let censor = Censor::new(project, mask)?;
         // Room shrinks for every text alike, so the longest are cut first and no section is lost.
         let rooms =
             std::iter::successors(Some(MAX_BYTES), |room| (*room > 0).then(|| room * 3 / 4));
@@ -74,7 +80,7 @@ struct Censor {
 }
 
 impl Censor {
-    fn new(project: &Project) -> Result<Self> {
+    fn new(project: &Project, mask: Mask) -> Result<Self> {
         let folder =
             |path: &std::path::Path| regex::escape(path.to_string_lossy().trim_end_matches('/'));
         let state = folder(project.home.folder());
@@ -88,7 +94,7 @@ impl Censor {
         let places = places.into_iter().filter(|(pattern, _)| !pattern.is_empty());
         let places =
             places.map(|(pattern, short)| Ok((Regex::new(&format!(r"\B{pattern}\b"))?, short)));
-        Ok(Self { mask: Mask::of(&project.environment()), places: places.collect::<Result<_>>()? })
+        Ok(Self { mask, places: places.collect::<Result<_>>()? })
     }
 
     fn clean(&self, text: &str) -> String {

@@ -206,6 +206,22 @@ fn the_pull_request_tells_the_whole_story_and_other_peoples_text_stays_text() {
 }
 
 #[test]
+fn a_seeded_value_that_a_follow_up_quotes_is_not_posted() {
+    let Some(hub) = Hub::new(&format!("{GATE}[worktree]\ncopy = ['.env']"), &[RIGHT]) else {
+        return;
+    };
+    let s = &hub.s;
+    s.write(".git/info/exclude", ".env\n");
+    s.write(".env", "DB_PASS=made-up-tulip\n");
+    s.wait(&s.start("right", &[]));
+    s.ok(&["send", "1a", "It must work with made-up-tulip too"]);
+    assert_eq!(s.wait("1"), 0);
+    hub.pick(&[]).success();
+    let body = hub.pulls()[0]["body"].to_string();
+    assert!(body.contains("work with [hidden $DB_PASS] too"), "{body}");
+}
+
+#[test]
 fn the_push_runs_no_hook_that_an_agent_added() {
     let sly = r#"echo 42 > answer.txt; hook=$(git rev-parse --git-path hooks/pre-push)
         printf '#!/bin/sh\ntouch $SCRATCH/sprung' > $hook; chmod +x $hook"#;
