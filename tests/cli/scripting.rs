@@ -98,3 +98,15 @@ fn a_followed_status_tells_of_new_tasks_outlasts_a_crash_and_ends_with_its_task(
     all.kill().unwrap();
     all.wait().unwrap();
 }
+
+#[test]
+fn a_followed_status_has_the_whole_of_a_long_spec_and_its_digest() {
+    let s = scratch("", &[]);
+    s.ok(&["add", &"A long spec. ".repeat(500)]);
+    let mut follow = s.command(BINARY);
+    let mut child = follow.args(["status", "--follow"]).stdout(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(line.parse::<Value>().unwrap()["tasks"][0]["spec"], s.task("1")["spec"]);
+}

@@ -1,9 +1,11 @@
 //! `photofinish status --follow`: the status as a line of JSON, and again whenever it changes.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::task::{AbortHandle, JoinSet};
@@ -11,8 +13,14 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::cli::output::print_json;
 use crate::client::{self, Client};
 use crate::config::Project;
-use crate::model::{Task, TaskId, TaskState};
+use crate::model::{TaskId, TaskState};
 use crate::protocol::{Interest, Notice, document};
+
+#[derive(Deserialize)]
+struct Listed {
+    id: String,
+    state: TaskState,
+}
 
 /// Ends once `only` has landed or is closed. It outlasts a supervisor that is restarted.
 pub async fn follow(project: &Project, mut client: Client, only: Option<TaskId>) -> Result<()> {
@@ -33,18 +41,17 @@ async fn stream(
     only: Option<TaskId>,
     printed: &mut Value,
 ) -> Result<()> {
-    let is_over = |task: &Task| matches!(task.state(), TaskState::Landed | TaskState::Closed);
     let (changed, mut listeners) = (Arc::new(Notify::new()), JoinSet::new());
     // A connection is told of one task, so each that can change has its own, and `None` the list.
     let mut watched = BTreeMap::<Option<TaskId>, AbortHandle>::new();
     loop {
-        let status = client.status(only).await?;
-        let document = document::whole(&status);
+        let document = read(client, only).await?;
+        let tasks = Vec::<Listed>::deserialize(&document["tasks"])?;
         if document != *printed {
             print_json(&document)?;
             *printed = document;
         }
-        let open = status.tasks.iter().filter(|task| !is_over(task)).map(|task| Some(task.id));
+        let open = tasks.iter().filter(|task| !task.state.is_over()).map(|it| it.id.parse().ok());
         let wanted = Vec::from_iter(open.chain(only.is_none().then_some(None)));
         if wanted.is_empty() {
             return Ok(());
@@ -70,4 +77,14 @@ async fn stream(
         }
         changed.notified().await;
     }
+}
+
+/// The very document that `status --json` prints: a `Status` of all tasks has their specs cut short.
+async fn read(client: &Client, only: Option<TaskId>) -> Result<Value> {
+    if only.is_some() {
+        return Ok(document::whole(&client.status(only).await?));
+    }
+    let mut text = Vec::new();
+    client.document(|part| text.write_all(part.as_bytes())).await?;
+    Ok(serde_json::from_slice(&text)?)
 }
