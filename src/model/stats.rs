@@ -97,9 +97,9 @@ impl Stats {
         };
         self.tasks += 1;
         self.landed += u32::from(winner.is_some());
-        for route in &run.routes {
+        for (route, opening) in run.routes.iter().zip(&run.plan.lanes) {
             let lane = run.plan.lane(route);
-            let agent = self.agents.entry(lane.first.agent.to_string()).or_default();
+            let agent = self.agents.entry(opening.first.agent.to_string()).or_default();
             agent.add(route, entries);
             if let Some(winner) = winner {
                 agent.wins.add(winner == route.id);

@@ -150,3 +150,12 @@ fn a_cycle_is_named_and_starts_nothing() {
     s.run(&["run", "--plan", "../plan.md"]).fails(2, "cycle: 1 → 3 → 1");
     assert_eq!(s.status()["tasks"], json!([]));
 }
+
+#[test]
+fn freeing_a_gate_of_the_plan_frees_it_in_the_parts_under_way() {
+    let s = started(&[("tea", "await go"), ("cake", "await go")]);
+    until_part(&s, 1, "running");
+    s.ok(&["free", "2", "test"]);
+    s.ok(&["free", "1", "test"]);
+    assert_eq!(s.route("3a")["gates"][0]["free"], true);
+}

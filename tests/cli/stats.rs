@@ -24,6 +24,10 @@ fn counts_stand_beside_the_rates() {
     scratch.wait(&scratch.start("sure,slow,wrong", &[]));
     scratch.ok(&["pick", "1c", "--override", "I know better"]);
     scratch.wait(&scratch.start("sure", &[]));
+    scratch.run(&["waive", "1", "answer"]).fails(1, "the task is over");
+    scratch.run(&["waive", "2", "anser"]).fails(1, "hint: the task has answer");
+    // The second changes nothing, and is not counted.
+    scratch.ok(&["waive", "2", "answer"]);
     scratch.ok(&["waive", "2", "answer"]);
 
     let stats = scratch.json(&["stats"]);
@@ -38,4 +42,12 @@ fn counts_stand_beside_the_rates() {
     assert_eq!(stats["gates"]["answer"], check(6, 3, 2));
     assert_eq!(stats["critics"]["judge"], check(3, 0, 0));
     assert!(scratch.ok(&["stats"]).contains("3/6  50%"));
+}
+
+#[test]
+fn a_pipeline_counts_for_the_agent_that_began_it() {
+    let s = crate::scratch(SETTINGS, &[AGENTS[0], ("second", "touch notes"), AGENTS[3]]);
+    assert_eq!(s.wait(&s.start("sure,second", &["--strategy", "pipeline"])), 0);
+    let agents = &s.json(&["stats"])["agents"];
+    assert_eq!(json!([agents["sure"]["routes"], agents["second"]]), json!([1, null]));
 }

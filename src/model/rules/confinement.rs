@@ -14,16 +14,7 @@ pub(super) fn free(run: &mut Run, step: &str, journal: &mut Journal) -> Result<(
     let mut steps = Vec::from_iter(run.plan.gates.iter().map(|gate| gate.name.as_str()));
     steps.extend(run.plan.setup.as_ref().map(|_| SETUP));
     steps.extend(run.plan.shots.as_ref().map(|_| SHOTS));
-    if !steps.contains(&step) {
-        let hint = format!(
-            "the task has {}",
-            if steps.is_empty() { "none".into() } else { steps.join(", ") }
-        );
-        return Err(Problem::new(format!("there is no gate {step}")).hint(hint));
-    }
-    if run.end.is_some() {
-        return Err(Problem::new("the task is over"));
-    }
+    run.find_step(step, &steps)?;
     if !run.plan.sandbox.confines(step) {
         return Err(Problem::new(format!("{step} is free already")));
     }

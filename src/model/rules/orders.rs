@@ -138,6 +138,17 @@ impl Run {
         &mut self.routes[usize::from(id.index)]
     }
 
+    /// The place of `name` among the `steps` that an order could change.
+    pub(super) fn find_step(&self, name: &str, steps: &[&str]) -> Result<usize, Problem> {
+        if self.end.is_some() {
+            return Err(Problem::new("the task is over"));
+        }
+        steps.iter().position(|step| *step == name).ok_or_else(|| {
+            let known = if steps.is_empty() { "none".into() } else { steps.join(", ") };
+            Problem::new(format!("there is no gate {name}")).hint(format!("the task has {known}"))
+        })
+    }
+
     pub(super) fn open_route(&mut self, id: RouteId) -> Result<&mut Route, Problem> {
         match &self.end {
             None => Ok(self.route_mut(id)),
@@ -185,8 +196,11 @@ fn check(route: &mut Route, journal: &mut Journal) -> Result<(), Problem> {
 }
 
 fn waive(run: &mut Run, name: &str, journal: &mut Journal) -> Result<(), Problem> {
-    let gate = run.plan.gates.iter_mut().find(|gate| gate.name == name);
-    gate.ok_or_else(|| Problem::new(format!("there is no gate {name}")))?.required = false;
+    let names = Vec::from_iter(run.plan.gates.iter().map(|gate| gate.name.as_str()));
+    let index = run.find_step(name, &names)?;
+    if !std::mem::take(&mut run.plan.gates[index].required) {
+        return Ok(());
+    }
     journal.person(None, "waived", format!("gate {name} is advisory"));
     journal.tally(Check::Gate(name.into()), Tally::Waived);
     for route in run.routes.iter_mut().filter(|route| route.is_judged() && route.ending.is_none()) {

@@ -62,6 +62,9 @@ impl Task {
                 Some(Order::Kill(route.id, reason.clone()))
             }
             Order::Waive(gate) if run.end.is_none() => Some(Order::Waive(gate.clone())),
+            Order::Free(step) if run.end.is_none() && run.plan.sandbox.confines(step) => {
+                Some(Order::Free(step.clone()))
+            }
             Order::Restore(_) if is_halted && is_current => Some(Order::Restore(route.id)),
             _ => None,
         }
