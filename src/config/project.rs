@@ -12,7 +12,7 @@ use super::definitions;
 use super::file::File;
 use super::home::{Home, repository_name};
 use super::settings::Settings;
-use crate::model::Problem;
+use crate::model::{Problem, acts_on_terminal};
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment};
 
@@ -152,8 +152,9 @@ impl Untrusted {
         }
         // Shown, not dropped: a control code could hide a command from the person who accepts it.
         let visible = |text: String| -> String {
-            let escape =
-                |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+            let escape = |c: char| {
+                if acts_on_terminal(c) { c.escape_default().to_string() } else { c.into() }
+            };
             text.trim().chars().map(escape).collect()
         };
         let commands = commands.into_iter().map(|(s, c)| (visible(s), visible(c))).collect();

@@ -107,12 +107,27 @@ object_id!(
 pub struct Timestamp(pub i64);
 
 impl Timestamp {
+    /// The end of the year 9999, past which no date can be written. A recording may hold any number.
+    const LATEST: Self = Self(253_402_300_799_000);
+
     /// Such as `2027-01-04T10:24:19Z`.
     pub fn utc(self) -> String {
-        humantime::format_rfc3339_seconds(std::time::UNIX_EPOCH + self.since(Self(0))).to_string()
+        let since_epoch = self.min(Self::LATEST).since(Self(0));
+        humantime::format_rfc3339_seconds(std::time::UNIX_EPOCH + since_epoch).to_string()
     }
 
     pub fn since(self, earlier: Self) -> Duration {
-        Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
+        Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_number_is_a_time() {
+        assert_eq!(Timestamp(i64::MAX).utc(), "9999-12-31T23:59:59Z");
+        assert_eq!(Timestamp(i64::MIN).since(Timestamp(1)), Duration::ZERO);
     }
 }

@@ -217,3 +217,19 @@ fn status_of_all_tasks_is_that_of_each_however_long_and_whatever_has_changed() {
     s.ok(&["stop"]);
     assert_eq!(s.status()["tasks"][299]["state"], "closed");
 }
+
+#[test]
+fn long_ids_do_not_run_into_the_next_column() {
+    let s = scratch(GATE, &[RIGHT]);
+    s.git(&["branch", "photofinish/999a"]);
+    s.wait(&s.start("right", &[]));
+    let status = s.ok(&["status"]);
+    assert!(status.starts_with("1000 deciding") && status.contains("1000a right"), "{status}");
+}
+
+#[test]
+fn trust_shows_the_codes_that_would_hide_a_part_of_a_command() {
+    let s = scratch("", &[]);
+    s.write(".photofinish.toml", r#"worktree.setup = "a\rb\u202ec""#);
+    assert!(s.ok(&["trust"]).ends_with(r"a\rb\u{202e}c"));
+}

@@ -11,7 +11,7 @@ use crate::protocol::Status;
 const MAX_DETAIL_CHARS: usize = 300;
 
 pub fn headline(task: &Task) -> Result<()> {
-    say(format!("{:<4}{:<10}{}", task.id, task.state(), task.spec.title))?;
+    say(format!("{:<3} {:<10}{}", task.id, task.state(), task.spec.title))?;
     if let Some(source) = &task.source {
         say(format!("    from {source}"))?;
     }
@@ -30,7 +30,7 @@ pub fn describe(status: &Status, task: &Task) -> Result<()> {
     for (route, name) in run.routes.iter().zip(names) {
         let stat = status.stat(route).as_ref().map(DiffStat::to_string).unwrap_or_default();
         let (id, state, round) = (route.id, route.state(), route.round);
-        say(format!("    {id:<4}{name:<width$}  {state:<10}round {round}  {stat}").trim_end())?;
+        say(format!("    {id:<3} {name:<width$}  {state:<10}round {round}  {stat}").trim_end())?;
         for detail in details(run, route) {
             say(format!("        {}", one_line(&detail, MAX_DETAIL_CHARS)))?;
         }

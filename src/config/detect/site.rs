@@ -91,7 +91,7 @@ impl Routing {
         let route = match self {
             Self::Html(folder) if file.ends_with(".html") => {
                 return match file.strip_prefix(folder)?.split_once('/') {
-                    None if file.ends_with("index.html") => None,
+                    None if &file[folder.len()..] == "index.html" => None,
                     None => Some(format!("/{}", &file[folder.len()..])),
                     Some((name, "index.html")) if !NOT_PAGES.contains(&name) => {
                         Some(format!("/{name}/"))
@@ -150,8 +150,12 @@ mod tests {
 
     #[test]
     fn pages_follow_the_tool_s_own_routing() {
-        let files = "index.html about.html blog/index.html src/index.html src/pages/Cart.jsx";
-        assert_eq!(pages(served("npm", "vite"), files), ["/", "/about.html", "/blog/"]);
+        let files =
+            "index.html about.html reindex.html blog/index.html src/index.html src/pages/Cart.jsx";
+        assert_eq!(
+            pages(served("npm", "vite"), files),
+            ["/", "/about.html", "/blog/", "/reindex.html"]
+        );
         let files = "app/page.tsx app/(shop)/cart/page.tsx app/[id]/page.tsx pages/_app.js \
                      pages/api/x.js pages/help/index.js";
         assert_eq!(pages(served("npm", "next dev"), files), ["/", "/cart", "/help"]);
