@@ -206,19 +206,21 @@ fn the_pull_request_tells_the_whole_story_and_other_peoples_text_stays_text() {
 }
 
 #[test]
-fn a_seeded_value_that_a_follow_up_quotes_is_not_posted() {
+fn a_seeded_value_that_a_person_quotes_is_neither_posted_nor_pushed() {
     let Some(hub) = Hub::new(&format!("{GATE}[worktree]\ncopy = ['.env']"), &[RIGHT]) else {
         return;
     };
     let s = &hub.s;
     s.write(".git/info/exclude", ".env\n");
     s.write(".env", "DB_PASS=made-up-tulip\n");
-    s.wait(&s.start("right", &[]));
+    s.ok(&["run", "Make it 42\n\nLog in with made-up-tulip", "--agents", "right"]);
     s.ok(&["send", "1a", "It must work with made-up-tulip too"]);
     assert_eq!(s.wait("1"), 0);
     hub.pick(&[]).success();
     let body = hub.pulls()[0]["body"].to_string();
     assert!(body.contains("work with [hidden $DB_PASS] too"), "{body}");
+    let messages = hub.remote(&["log", "--all", "--format=%B"]);
+    assert!(messages.contains("Log in with [hidden $DB_PASS]"), "{messages}");
 }
 
 #[test]

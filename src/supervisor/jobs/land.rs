@@ -44,7 +44,7 @@ pub async fn commit(context: &Context, id: RouteId) -> Result<()> {
     proving.git(stage).await?;
 
     let message = proving.records.join("message");
-    let text = commit_message(&task.spec);
+    let text = context.mask().hide(&commit_message(&task.spec));
     let is_own = task.source.is_none();
     std::fs::write(&message, if is_own { text } else { closing_nothing(&text) })?;
     let launch = proving.git(move |repo, path| repo.commit_launch(path, &message)).await?;
