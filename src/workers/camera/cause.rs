@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::model::pattern;
+
 /// Parts of the URLs by which dev servers reload a page and talk to their tools.
 const DEV_TRAFFIC: [&str; 11] = [
     "/@vite/",
@@ -18,10 +20,6 @@ const DEV_TRAFFIC: [&str; 11] = [
     "/livereload.js",
     "/.well-known/appspecific/",
 ];
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 static LOOPBACK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(https?|wss?)://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"));

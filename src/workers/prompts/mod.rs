@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::process::excerpt;
 use crate::model::{
-    Breach, FollowUp, Measures, Outcome, Question, Route, RouteId, Run, SECTIONS, Shot, Task, plain,
+    Breach, FollowUp, Measures, Outcome, Question, Route, RouteId, Run, SECTIONS, Shot, Task,
+    code_block, plain,
 };
 
 /// A builder that is blocked writes its question here, at the top of its worktree. A file works
@@ -160,13 +161,6 @@ fn engine<'a>() -> Result<minijinja::Environment<'a>> {
     engine.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     // A misspelt name would otherwise leave the spec or the diff out without a word.
     engine.set_undefined_behavior(minijinja::UndefinedBehavior::SemiStrict);
-    engine.add_filter("fenced", fenced);
+    engine.add_filter("fenced", |text: &str| code_block("", text.trim_end()));
     Ok(engine)
-}
-
-/// A code block that the text cannot close, so that it stays data.
-fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
 }

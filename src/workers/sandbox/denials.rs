@@ -10,7 +10,7 @@ use regex::Regex;
 use rustix::fs::{Access, access};
 
 use super::Sandbox;
-use crate::model::{Denial, one_line, plain};
+use crate::model::{Denial, one_line, pattern, plain};
 
 const MAX_DENIALS: usize = 8;
 /// Each costs a few system calls.
@@ -19,10 +19,6 @@ const MAX_LINE_BYTES: usize = 2000;
 const MAX_SHOWN_CHARS: usize = 150;
 /// Cargo and uv name the path this many lines before the cause, at most.
 const CONTEXT_LINES: usize = 4;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
