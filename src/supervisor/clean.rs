@@ -12,7 +12,7 @@ use tokio::task::spawn_blocking;
 use super::hub::Hub;
 use crate::config::Home;
 use crate::model::{Cleaning, Disk, Order, Problem, Share, Task, TaskDisk, TaskId};
-use crate::workers::git::{Spares, files};
+use crate::workers::git::{Spares, Trash, files};
 
 /// A task's files, by what they are for.
 #[derive(Default)]
@@ -44,6 +44,7 @@ pub async fn clean(hub: &Rc<Hub>, cleaning: Cleaning) -> Result<Disk> {
     for id in ids {
         disk.tasks.push(task(hub, id, &cleaning).await?);
     }
+    hub.roster.chores_done().await;
     // The worktrees that have just gone have left spares.
     checkouts(hub, &cleaning).await?;
     if cleaning.forget && !cleaning.dry_run {
@@ -159,16 +160,9 @@ async fn forget(hub: &Rc<Hub>, id: TaskId, saved: Vec<PathBuf>) -> Result<()> {
 
 /// Moves them aside at once, so that a route that is restored meanwhile loses no new file.
 async fn discard(home: &Home, paths: Vec<PathBuf>) -> Result<()> {
-    let mut doomed = Vec::new();
-    for path in paths.iter().filter(|path| path.exists()) {
-        let aside = home.scratch().join(uuid::Uuid::new_v4().to_string());
-        // A full disk may have no room even for a new name.
-        match fs::rename(path, &aside) {
-            Ok(()) => doomed.push(aside),
-            Err(_) => files::remove(path)?,
-        }
-    }
-    spawn_blocking(move || doomed.iter().try_for_each(|path| files::remove(path))).await?
+    let mut trash = Trash::new(home.scratch());
+    paths.iter().try_for_each(|path| trash.take(path))?;
+    spawn_blocking(move || trash.empty()).await?
 }
 
 async fn size(paths: Vec<PathBuf>) -> Result<u64> {

@@ -27,6 +27,8 @@ pub struct Roster {
     orphans: RefCell<BTreeMap<Job, Child>>,
     /// Each job passes through it as it starts.
     door: RwLock<()>,
+    /// Work that outlasts its job, and that only the supervisor's exit and `clean` wait for.
+    chores: Life,
 }
 
 impl Roster {
@@ -84,13 +86,30 @@ impl Roster {
             || self.current.borrow().iter().any(|(job, (_, life))| checks(job, life))
     }
 
+    pub async fn chores_done(&self) {
+        self.chores.closed().await;
+    }
+
     pub fn is_idle(&self) -> bool {
-        self.leaving.borrow().iter().all(|(_, life)| life.is_closed())
+        self.chores.is_closed()
+            && self.leaving.borrow().iter().all(|(_, life)| life.is_closed())
             && self
                 .current
                 .borrow()
                 .iter()
                 .all(|(job, (_, life))| job.is_watch() || life.is_closed())
+    }
+}
+
+impl Hub {
+    /// The supervisor stays until this is dropped.
+    pub fn chore(self: &Rc<Self>) -> watch::Receiver<()> {
+        let (hub, chore) = (Rc::clone(self), self.roster.chores.subscribe());
+        spawn_local(async move {
+            hub.roster.chores_done().await;
+            hub.announce();
+        });
+        chore
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use photofinish::workers::git::{Spares, Worktree};
+use photofinish::workers::git::{Spares, Trash, Worktree};
 
 use crate::fixture::Fixture;
 
@@ -17,8 +17,12 @@ fn open(f: &Fixture, route: &str) -> Worktree {
 }
 
 fn close(f: &Fixture, worktree: &Worktree) {
-    f.repo().remove_worktree_with(worktree, Some(&spares(f))).unwrap();
+    let folder = tempfile::tempdir_in(&f.home).unwrap();
+    let mut trash = Trash::new(folder.path().into());
+    f.repo().remove_worktree_with(worktree, Some((&spares(f), &mut trash))).unwrap();
     assert!(!worktree.path.exists());
+    trash.empty().unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
 /// A slow filter for the last file, so that the others are older than the checkout's end on any clock.

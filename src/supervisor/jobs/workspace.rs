@@ -5,11 +5,12 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use tokio::task::spawn_blocking;
 
 use super::context::Context;
 use super::proving::SETUP_TIMEOUT;
 use crate::model::{Event, Exit, Next, Phase, Place, RouteId, SETUP, Snapshot, one_line, plain};
-use crate::workers::git::{Repo, Spares, Worktree};
+use crate::workers::git::{Repo, Spares, Trash, Worktree};
 use crate::workers::process::Launch;
 use crate::workers::prompts::QUESTION_FILE;
 
@@ -128,17 +129,39 @@ pub async fn retire(context: &Context, id: RouteId, remove: bool) -> Result<()> 
                 tracing::warn!("{id}: its files are as it left them: {error:#}");
             }
         }
-        save(context, id, Repo::preserve).await?;
         if remove {
-            let turn = context.hub.views.snapshot_lock(id).lock_owned().await;
-            let spares = Spares(context.hub.home.spares());
-            context
-                .blocking(move || (repo.remove_worktree_with(&tree, Some(&spares)), turn).0)
-                .await?;
+            give_up(context, id, repo, tree).await?;
+        } else {
+            save(context, id, Repo::preserve).await?;
         }
     }
     context.report(Event::Retired { removed: remove });
     Ok(())
+}
+
+/// Nobody waits for the files to be deleted, which takes seconds if they hold dependencies.
+async fn give_up(context: &Context, id: RouteId, repo: Repo, tree: Worktree) -> Result<()> {
+    let hub = &context.hub;
+    let turn = hub.views.snapshot_lock(id).lock_owned().await;
+    let (spares, mut trash) = (Spares(hub.home.spares()), Trash::new(hub.home.scratch()));
+    let chore = hub.chore();
+    let removal = context.blocking(move || {
+        let preserved = repo.remove_worktree_with(&tree, Some((&spares, &mut trash)));
+        spawn_blocking(move || {
+            if let (Err(error), _) = (trash.empty(), chore) {
+                tracing::warn!("{id}: {error:#}");
+            }
+        });
+        (preserved, turn).0
+    });
+    match removal.await {
+        Ok(Some(snapshot)) => {
+            context.report(Event::Snapped(snapshot));
+            Ok(())
+        }
+        // It may have been saved all the same, now or before a crash.
+        other => save(context, id, Repo::preserve).await.and(other.map(drop)),
+    }
 }
 
 async fn save(

@@ -14,7 +14,7 @@ use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
 
 use super::checkout::Checkout;
-use super::{Repo, Worktree, files};
+use super::{Repo, Trash, Worktree, files};
 use crate::model::CommitId;
 
 /// Each takes as much disk as a checkout.
@@ -125,7 +125,13 @@ impl Repo {
     }
 
     /// Takes the untouched files out of `folder`, which was the worktree until a moment ago.
-    pub(super) fn shelve(&self, spares: &Spares, worktree: &Worktree, folder: &Path) -> Result<()> {
+    pub(super) fn shelve(
+        &self,
+        spares: &Spares,
+        worktree: &Worktree,
+        folder: &Path,
+        trash: &mut Trash,
+    ) -> Result<()> {
         let own = spares.of(worktree);
         let Ok(origin) = own.join(ORIGIN).metadata() else { return Ok(()) };
         if spares.ready().len() >= MAX_SPARES
@@ -136,8 +142,10 @@ impl Repo {
         }
         let index = self.store().with("GIT_INDEX_FILE", own.join(INDEX));
         let tracked = index.git(["ls-files", "-z"]).paths()?;
-        let folders: HashSet<_> = tracked.iter().flat_map(|path| files::parents(path)).collect();
-        let tracked: HashSet<_> = tracked.iter().map(PathBuf::as_path).collect();
+        // As plain bytes, which are several times quicker to look up than a path's parts.
+        let parents = tracked.iter().flat_map(|path| files::parents(path));
+        let folders: HashSet<_> = parents.map(Path::as_os_str).collect();
+        let tracked: HashSet<_> = tracked.iter().map(|path| path.as_os_str()).collect();
         let kept = own.join(FILES);
         fs::create_dir(&kept)?;
         let marks = |folder: &Path, metadata: &Metadata| {
@@ -145,13 +153,14 @@ impl Repo {
         };
         let fresh = marks(&kept, &kept.metadata()?);
         files::walk(folder, Path::new(""), |path, metadata| {
+            let name = path.as_os_str();
             let is_untouched = match metadata.is_dir() {
-                true if path == "" => true,
-                true => folders.contains(path) && marks(&folder.join(path), metadata) == fresh,
-                false => tracked.contains(path) && changed(metadata) < changed(&origin),
+                true if name.is_empty() => true,
+                true => folders.contains(name) && marks(&folder.join(path), metadata) == fresh,
+                false => tracked.contains(name) && changed(metadata) < changed(&origin),
             };
             if !is_untouched {
-                files::remove(&folder.join(path))?;
+                trash.take(&folder.join(path))?;
             }
             Ok(is_untouched)
         })?;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::checkout::Checkout;
 use super::refs::{RouteRef, branch_ref};
-use super::{Repo, Spares, files};
+use super::{Repo, Spares, Trash, files};
 use crate::model::{CommitId, Problem, RouteId, Snapshot};
 
 #[derive(Clone, Debug)]
@@ -87,23 +87,29 @@ impl Repo {
 
     /// Preserves what the worktree holds at this moment, and only then removes it.
     pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
-        self.remove_worktree_with(worktree, None)
+        self.remove_worktree_with(worktree, None).map(drop)
     }
 
-    /// As [`Self::remove_worktree`], but the files that nothing has touched join the `spares`.
-    pub fn remove_worktree_with(&self, worktree: &Worktree, spares: Option<&Spares>) -> Result<()> {
-        match self.find_checkout(&worktree.path) {
-            Some(checkout) if checkout.is_finished() => drop(self.preserve(worktree)?),
-            _ => self.ensure_no_stranger(&worktree.path)?,
-        }
+    /// As [`Self::remove_worktree`], but the files that nothing has touched join the spares, and the
+    /// rest go into the trash. Returns what it preserved.
+    pub fn remove_worktree_with(
+        &self,
+        worktree: &Worktree,
+        bins: Option<(&Spares, &mut Trash)>,
+    ) -> Result<Option<Snapshot>> {
+        let preserved = match self.find_checkout(&worktree.path) {
+            Some(checkout) if checkout.is_finished() => Some(self.preserve(worktree)?),
+            _ => self.ensure_no_stranger(&worktree.path).map(|()| None)?,
+        };
         self.remove_checkout_after(&worktree.path, |folder| {
-            let Some(spares) = spares else { return Ok(()) };
-            if let Err(error) = self.shelve(spares, worktree, folder) {
+            let Some((spares, trash)) = bins else { return Ok(()) };
+            if let Err(error) = self.shelve(spares, worktree, folder, trash) {
                 tracing::warn!("{} leaves no spare: {error:#}", worktree.route);
             }
-            spares.forget(worktree)
+            spares.forget(worktree)?;
+            trash.take(folder)
         })?;
-        self.release_branch(worktree)
+        self.release_branch(worktree).map(|()| preserved)
     }
 
     /// Whether the worktree has to be made, and may be.

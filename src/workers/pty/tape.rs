@@ -127,7 +127,10 @@ impl Tape {
         let mut file = open_after(&next, 0)?;
         file.write_all(&frame(TapeEvent::Checkpoint(checkpoint.into()))?)?;
         // The older file only lengthens a replay, so rotation goes on without it.
+        let oldest = File::open(&previous);
         let _ = fs::remove_file(&previous);
+        // Freeing its blocks can wait for the disk, and no terminal is read meanwhile.
+        let _ = std::thread::Builder::new().spawn(move || drop(oldest));
         let _ = fs::hard_link(&self.path, &previous);
         fs::rename(&next, &self.path)?;
         Ok(file)
@@ -146,11 +149,13 @@ fn open_after(path: &Path, kept: usize) -> std::io::Result<File> {
     }
     // Output can show secrets.
     let mut file = OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
+    let length = if kept == 0 { 0 } else { (HEADER.len() + kept) as u64 };
+    // ext4 hurries a file to the disk once it has been cut to nothing, even if it held nothing.
+    if file.metadata()?.len() != length {
+        file.set_len(length)?;
+    }
     if kept == 0 {
-        file.set_len(0)?;
         file.write_all(HEADER)?;
-    } else {
-        file.set_len((HEADER.len() + kept) as u64)?;
     }
     Ok(file)
 }
