@@ -14,6 +14,8 @@ mod terminals;
 mod wide;
 mod window;
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
 use photofinish::workers::process::platform;
@@ -27,6 +29,9 @@ struct Args {
     /// Run the terminals' groups without tmux and zellij
     #[arg(long)]
     alone: bool,
+    /// A folder of asciicasts for the agents of `wide` to play
+    #[arg(long, default_value = "recordings/terminals")]
+    casts: PathBuf,
     /// Cargo passes it
     #[arg(long, hide = true)]
     bench: bool,
@@ -39,10 +44,11 @@ pub enum Group {
     Redraw,
     Flood,
     Echo,
-    Start,
-    Edit,
     Past,
     Wide,
+    Start,
+    /// Last, because the disk is busy with its 400,000 files for minutes.
+    Edit,
 }
 
 fn main() -> Result<()> {
@@ -67,14 +73,16 @@ fn main() -> Result<()> {
     let root = root.path().canonicalize()?;
     let mut measure = || {
         terminals::run(&root, &wants, args.alone, &mut table)?;
-        let rest: [(_, fn(&_, &mut _) -> _); 4] = [
-            (Group::Past, past::run),
-            (Group::Start, starts::run),
-            (Group::Edit, edits::run),
-            (Group::Wide, wide::run),
-        ];
-        let mut wanted = rest.into_iter().filter(|(group, _)| wants(*group));
-        wanted.try_for_each(|(_, run)| run(root.as_path(), &mut table))
+        for group in Group::value_variants().iter().filter(|group| wants(**group)) {
+            match group {
+                Group::Start => starts::run(&root, &mut table)?,
+                Group::Edit => edits::run(&root, &mut table)?,
+                Group::Past => past::run(&root, &mut table)?,
+                Group::Wide => wide::run(&root, &args.casts, &mut table)?,
+                _ => {}
+            }
+        }
+        anyhow::Ok(())
     };
     let outcome = measure();
     census::end_all();

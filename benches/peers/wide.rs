@@ -1,10 +1,11 @@
 //! Commands and screens on large inputs, each beside a tenth of that input.
 
+use std::fs;
 use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use photofinish::workers::camera::find_browser;
 use photofinish::workers::process::Env;
 
@@ -14,18 +15,19 @@ use crate::window::Window;
 
 const END_OF_FRAME: &str = "\x1b[?2026l";
 const FRAME_MILLIS: f64 = 33.0;
+const OUTPUT: &str = "casts-output";
 const SCROLL: &str = "j \x1b[6~ G k \x1b[5~ \x1b[H";
 const SEARCH: &str = "/ q x \r \x1b[27u";
 
 struct Case {
     name: &'static str,
     size: usize,
-    /// `$N` is the size.
+    /// `$N` is the size, and `$CASTS` a file with the output of real programs.
     agent: &'static str,
     settings: fn(usize) -> String,
 }
 
-const CASES: [Case; 5] = [
+const CASES: [Case; 6] = [
     Case {
         name: "A diff of 100,000 lines",
         size: 100_000,
@@ -63,11 +65,17 @@ const CASES: [Case; 5] = [
     Case {
         name: "40 screenshots",
         size: 40,
-        agent: "echo \"<h1>$PORT</h1>\" >> public/index.html",
+        agent: "echo \"<h1>$PORT</h1>\" >> site/page.html",
         settings: |size| {
-            let pages = Vec::from_iter((0..size / 4).map(|page| format!("/?page={page}")));
-            format!("{}\nshots = {{ dir = 'public', pages = {pages:?} }}", gate("true"))
+            let pages = Vec::from_iter((0..size / 4).map(|page| format!("/page.html?page={page}")));
+            format!("{}\nshots = {{ dir = 'site', pages = {pages:?} }}", gate("true"))
         },
+    },
+    Case {
+        name: "20 MB of real agents' output",
+        size: 20_000_000,
+        agent: "stty -echo; while cat $CASTS; do :; done | head -c $N; echo $PORT > answer",
+        settings: |_| gate("true"),
     },
 ];
 
@@ -75,7 +83,8 @@ fn gate(command: &str) -> String {
     format!("gates = [{{ name = 'test', run = '{command}' }}]")
 }
 
-pub fn run(root: &Path, table: &mut Table) -> Result<()> {
+pub fn run(root: &Path, casts: &Path, table: &mut Table) -> Result<()> {
+    fs::write(root.join(OUTPUT), output_of(casts)?)?;
     for (number, case) in CASES.iter().enumerate() {
         let measure =
             |size| task(root, &format!("wide-{number}-{size}"), case, size).context(case.name);
@@ -83,6 +92,19 @@ pub fn run(root: &Path, table: &mut Table) -> Result<()> {
     }
     compare(table, "500 tasks in the inbox", inbox(root, 500)?, inbox(root, 50)?);
     Ok(())
+}
+
+/// All that the programs wrote in a folder of asciicasts.
+fn output_of(casts: &Path) -> Result<String> {
+    let mut output = String::new();
+    for cast in fs::read_dir(casts)? {
+        for line in fs::read_to_string(cast?.path())?.lines().skip(1) {
+            let (_, kind, data): (f64, char, String) = serde_json::from_str(line)?;
+            output += if kind == 'o' { &data } else { "" };
+        }
+    }
+    ensure!(!output.is_empty(), "{} holds no output", casts.display());
+    Ok(output)
 }
 
 /// The slowest key comes first.
@@ -100,13 +122,14 @@ fn compare(table: &mut Table, case: &str, large: Times, small: Times) {
 fn task(root: &Path, name: &str, case: &Case, size: usize) -> Result<Times> {
     let mut scratch = Scratch::new(root, name, if case.agent.contains("src") { 5000 } else { 20 })?;
     scratch.env.insert("N", size.to_string().into());
+    scratch.env.insert("CASTS", root.join(OUTPUT).into());
     let settings = (case.settings)(size);
     if settings.contains("shots") {
         let browser = find_browser(&Env::current()).context("there is no Chrome or Chromium")?;
         scratch.env.insert("PHOTOFINISH_BROWSER", browser.into());
     }
-    let start =
-        "echo node_modules > .gitignore; mkdir public; echo '<h1>Hello</h1>' > public/index.html
+    // With no `index.html`, so that only the settings call for screenshots.
+    let start = "echo node_modules > .gitignore; mkdir site; echo '<h1>Hello</h1>' > site/page.html
         git add --all; git commit --quiet --message Start";
     scratch.run("sh", &["-c", start])?;
     scratch
@@ -123,20 +146,24 @@ fn task(root: &Path, name: &str, case: &Case, size: usize) -> Result<Times> {
     let view = format!("{SCROLL} v + b b - s {SCROLL} ] l h \t");
     let screens = format!("L {SCROLL} \x1b[27u c {view} {view} {view} \x1b[27u");
     let key = slowest_key(&mut window, &format!("{panes} {screens}"))?;
-    let report = scratch.folder.join("report.html").display().to_string();
-    let commands = [
-        &["status", "--json"][..],
-        &["diff", "1a"],
-        &["report", "1", "--output", &report],
-        &["stats"],
-    ];
-    let reading = commands.into_iter().map(time).sum::<Result<_>>()?;
-    let pick = time(&["pick", "1a"])?;
+    let [report, export] =
+        ["report.html", "export"].map(|name| scratch.folder.join(name).display().to_string());
+    let total = |commands: &[&[&str]]| commands.iter().map(|it| time(it)).sum::<Result<_>>();
     Ok(vec![
         ("slowest key", key),
         ("`run`", run),
-        ("`status`, `diff`, `report`, `stats`", reading),
-        ("`pick`", pick),
+        (
+            "`status`, `diff`, `log`, `stats`",
+            total(&[&["status", "--json"], &["diff", "1a"], &["log", "1"], &["stats"]])?,
+        ),
+        (
+            "`report`, `export`",
+            total(&[&["report", "1", "--output", &report], &["export", "1", "--output", &export]])?,
+        ),
+        ("`check`", total(&[&["check", "1a"], &["wait", "1"]])?),
+        ("`kill`, `restore`", total(&[&["kill", "1b"], &["restore", "1b"], &["wait", "1"]])?),
+        ("`pick`", time(&["pick", "1a"])?),
+        ("`clean`", time(&["clean"])?),
     ])
 }
 
