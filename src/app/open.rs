@@ -169,9 +169,13 @@ impl Open {
         scenes
     }
 
-    /// The one that was chosen, or else the first that shows a defect.
+    /// The one that was chosen, or else the first that shows a new defect, or else any defect.
     pub fn shown_scene(&self) -> Option<Scene> {
-        let telling = || self.shots().min_by_key(|shot| shot.findings.is_empty()).map(Scene::of);
+        let base = &self.run()?.baseline;
+        let dullness = |shot: &&Shot| {
+            (shot.findings.iter().all(|it| base.has_finding(shot, it)), shot.findings.is_empty())
+        };
+        let telling = || self.shots().min_by_key(dullness).map(Scene::of);
         self.scene.clone().or_else(telling)
     }
 }

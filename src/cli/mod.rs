@@ -42,7 +42,9 @@ mod waive;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
+use std::pin::pin;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -50,6 +52,8 @@ use clap::{Parser, Subcommand};
 use crate::config::{Home, Project};
 use crate::model::{Problem, ProblemKind, plain};
 use crate::{keeper, supervisor};
+
+const MOMENT: Duration = Duration::from_millis(700);
 
 /// Run several coding agents on one task, and pick the winner on measured evidence.
 ///
@@ -182,9 +186,29 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Man) => references::man().map(|()| ExitCode::SUCCESS),
         Some(Command::Schema) => references::schema().map(|()| ExitCode::SUCCESS),
         Some(Command::Replay(args)) => block_on(replay::run(args)).map(|()| ExitCode::SUCCESS),
-        Some(Command::InProject(command)) => block_on(in_project(Project::here()?, command)),
+        Some(Command::InProject(command)) => block_on(with_progress(Project::here()?, command)),
         None => block_on(open::dashboard(Project::here()?, None)).map(|()| ExitCode::SUCCESS),
     }
+}
+
+/// A command that is not done in a moment says what it is doing.
+async fn with_progress(project: Project, command: InProject) -> Result<ExitCode> {
+    let doing = match command {
+        InProject::Kill(_) | InProject::Stop => "saving the work, and ending its processes",
+        InProject::Restore(_) => "bringing its files back",
+        InProject::Pick(_) => "landing it",
+        InProject::Export(_) => "gathering the recording, and hiding its secrets",
+        InProject::Report(_) => "writing the report",
+        InProject::Cross(_) => "running each route's new tests on the others' code",
+        InProject::Clean(_) => "going through the tasks' files",
+        _ => return in_project(project, command).await,
+    };
+    let mut work = pin!(in_project(project, command));
+    if let Ok(outcome) = tokio::time::timeout(MOMENT, &mut work).await {
+        return outcome;
+    }
+    output::progress(doing);
+    work.await
 }
 
 async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {

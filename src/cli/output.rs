@@ -44,6 +44,13 @@ pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", plain(&format!("note: {line}")));
 }
 
+/// What a slow command is doing, for a person who is watching it.
+pub fn progress(doing: &str) {
+    if io::stderr().is_terminal() {
+        note(format!("{doing}…"));
+    }
+}
+
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::follow::Follower;
 use super::orders::{ensure_no_trouble, give};
-use super::output::{note, say};
+use super::output::{note, progress, say};
 use crate::client::{Client, PullRequest};
 use crate::config::Project;
 use crate::model::{Order, Pick, RouteId, Run, Task, TaskState};
@@ -42,6 +42,7 @@ pub async fn run(project: &Project, args: Args) -> Result<()> {
     if let Some(pick) = pull_request.landing() {
         land_and_announce(project, pick).await?;
     }
+    progress("pushing it, and opening the pull request");
     Ok(say(pull_request.open().await?)?)
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::follow::{Follower, exit_code};
 use super::orders::connect_for;
-use super::output::{note, print_json};
+use super::output::{has_terminal, note, print_json};
 use crate::config::Project;
 use crate::model::{Task, TaskId};
 use crate::protocol::document;
@@ -35,7 +35,8 @@ pub async fn run(project: &Project, args: Args) -> Result<ExitCode> {
 }
 
 async fn wait(project: &Project, args: &Args) -> Result<ExitCode> {
-    let mut follower = Follower::quiet(project, args.task);
+    let follow = if has_terminal() && !args.json { Follower::printing } else { Follower::quiet };
+    let mut follower = follow(project, args.task);
     let limit = args.timeout.unwrap_or(Duration::MAX);
     if let Ok(task) = tokio::time::timeout(limit, follower.until(Task::is_settled)).await {
         return Ok(exit_code(&*task?));

@@ -125,7 +125,9 @@ fn standing(run: &Run, app: &App) -> Text {
     }
     if run.is_at_rest() {
         let text = line("No route is ready", theme.warning);
-        return offer(text, Action::Feedback, "sends feedback", app);
+        let text = offer(text, Action::Feedback, "sends feedback", app);
+        let is_flagged = run.routes.iter().any(|route| matches!(route.phase, Phase::Flagged(_)));
+        return if is_flagged { offer(text, Action::Pick, "lands one anyway", app) } else { text };
     }
     let busy = named(run, |route| !route.is_at_rest());
     let text = match run.plan.strategy {

@@ -69,7 +69,7 @@ fn found(findings: &Findings, width: usize, theme: &Theme) -> Vec<Text> {
         gates.push(line("▲ none; name your tests under [[gates]] in the settings", theme.warning));
     }
     let (server, pages) = findings.shots.as_ref().map(site).unzip();
-    let no_site = || line("none, so no screenshots; [shots] names one", theme.muted);
+    let no_site = || line("none; for screenshots, name one under [shots]", theme.muted);
     let ignored = [
         (&findings.copied, "copied into each checkout"),
         (&findings.left_out, "kept from agents, unless [worktree] copy lists it"),

@@ -98,6 +98,10 @@ fn the_site_that_was_found_is_shot_and_an_ignored_file_stays_behind() {
     assert_eq!(json!([phone["page"], phone["findings"][0]["kind"]]), json!(["/", "overflow"]));
     assert!(!s.until_file("seen").contains(".env"));
 
+    s.configure("critics = []\ngates = []", &[("a", agent)]);
+    assert_eq!(s.wait(&s.start("a", &[])), 1, "shots that can fail no route vouch for none");
+    assert_eq!(s.route("2a")["reason"], "there was no check to run");
+
     s.configure("[shots]\nserve = ''", &[]);
     assert_eq!(s.project().findings().unwrap().shots, None);
 }

@@ -186,3 +186,16 @@ fn a_changed_expectation_is_shown_and_accepted_and_its_test_exposes_a_rival() {
         })
     });
 }
+
+#[test]
+fn slow_commands_tell_a_terminal_what_they_are_doing() {
+    let scratch = Scratch::new();
+    let stubborn = "trap '' TERM; echo $$ > $SCRATCH/pid; exec sleep 600";
+    scratch.configure("", &[("stubborn", stubborn)]);
+    scratch.start("stubborn", &[]);
+    scratch.until_file("pid");
+    let waiting = Window::open(&scratch, LARGE, &["wait", "1"]);
+    waiting.sees("approved");
+    Window::open(&scratch, SMALL, &["kill", "1"]).sees("saving the work").sees("task 1 is closed");
+    waiting.sees("1a is killed");
+}

@@ -10,7 +10,7 @@ use terminput::{MouseButton, MouseEventKind, ScrollDirection};
 
 use crate::rig::Rig;
 use crate::screens::{LARGE, SMALL};
-use crate::story::{Story, TASK, diff, id, plan};
+use crate::story::{Story, TASK, diff, id, measurements, outcome, plan};
 
 fn selected(rig: &Rig) -> RouteId {
     rig.app.open.as_ref().unwrap().selected
@@ -272,4 +272,16 @@ fn a_task_is_called_closed_only_once_its_work_is_saved() {
     (1..4).for_each(|route| story.retire(route));
     rig.follow(&story);
     rig.find("This task is closed · u restores");
+}
+
+#[test]
+fn the_shot_in_view_is_one_with_a_new_defect_rather_than_an_old_one() {
+    let mut story = Story::started(plan(&["claude"]), 0);
+    let mut measured = measurements(outcome(0), true);
+    let [.., Measurement::Shot(desktop), Measurement::Shot(phone), _] = &mut measured[..] else {
+        panic!("both viewports are shot")
+    };
+    desktop.findings = phone.findings.clone();
+    story.hand_in(0, measured);
+    Rig::on(LARGE, &story).find("/contact 1600×1000");
 }

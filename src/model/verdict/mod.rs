@@ -106,8 +106,10 @@ impl Run {
         inspection.reasons().for_each(|reason| objections.flag(&reason));
         self.object_to_reviews(route, evidence, objections)?;
 
+        // What is advisory fails no route, so it vouches for none.
         let checked = self.plan.gates.iter().any(|gate| gate.required)
-            || !evidence.measures.shots.is_empty()
+            || self.plan.shots.as_ref().is_some_and(|shots| shots.required)
+                && !evidence.measures.shots.is_empty()
             || !evidence.reviews.is_empty();
         if !checked {
             objections.flag(NO_CHECK);
