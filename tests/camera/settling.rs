@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::routing::get;
-use photofinish::model::Take;
+use photofinish::model::{Take, Viewport};
 
 use crate::rig::{GREEN, PHONE, Rig, html, take};
 
@@ -115,6 +115,23 @@ async fn a_full_page_shows_what_scrolling_reveals_and_is_bounded() {
     assert_eq!((full.dimensions(), full.get_pixel(50, 8191).0), ((390, 8192), GREEN));
     let screen = rig.take(&Take { full_page: false, ..take("/", PHONE) }).await.unwrap();
     assert_eq!(image::image_dimensions(screen.file).unwrap(), (390, 844));
+}
+
+#[tokio::test]
+async fn the_strips_of_a_large_picture_meet_exactly() {
+    // Each row has its number as its colour.
+    let page = "<body style='margin: 0'><canvas id=rows width=2000 height=2200 style='display: block'></canvas><script>
+        const pen = rows.getContext('2d');
+        for (let y = 0; y < 2200; y++) { pen.fillStyle = `rgb(${y >> 8} ${y & 255} 0)`; pen.fillRect(0, y, 2000, 1) }
+        </script>";
+    let Some(rig) = Rig::serving(Router::new().route("/", html(page))).await else { return };
+    for (screen, full_page, rows) in [(300, true, 2200), (2100, false, 2100)] {
+        let take = Take { full_page, ..take("/", Viewport { width: 2000, height: screen }) };
+        let picture = image::open(rig.take(&take).await.unwrap().file).unwrap().into_rgb8();
+        assert_eq!(picture.dimensions(), (2000, rows));
+        (0..rows)
+            .for_each(|y| assert_eq!(picture.get_pixel(900, y).0, [(y >> 8) as u8, y as u8, 0]));
+    }
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use photofinish::protocol::screen::Input;
 use photofinish::protocol::{Interest, Notice, Request, ToSupervisor, VERSION};
 use photofinish::workers::process::socket;
 
-use crate::support::{ONE_ROUND, Scratch, read, write};
+use crate::support::{ONE_ROUND, Scratch, read, use_browser, write};
 use crate::{GATE, RIGHT, framed, scratch};
 
 const MAX_MEGABYTES: u64 = 200;
@@ -165,6 +165,32 @@ fn an_image_is_refused() {
         );
     }
     assert_small(&s, "images");
+}
+
+#[test]
+fn a_screenshot_of_noise_is_refused() {
+    let page = "<body style='margin: 0'><canvas id=noise width=1600 height=8192></canvas><script>
+        const pen = noise.getContext('2d'), band = pen.createImageData(1600, 8);
+        for (let y = 0; y < 8192; y += 8) {
+            crypto.getRandomValues(band.data);
+            for (let at = 3; at < band.data.length; at += 4) band.data[at] = 255;
+            pen.putImageData(band, 0, y);
+        }</script>";
+    let pages = if is_thorough() { "['/?1', '/?2', '/?3', '/?4']" } else { "['/']" };
+    let shots =
+        format!("[shots]\ndir = '.'\nviewports = ['1600x1000']\npages = {pages}\n{ONE_ROUND}");
+    let mut s = scratch(&shots, &[("noisy", "cp $SCRATCH/noise.html index.html")]);
+    if !use_browser(&mut s) {
+        return;
+    }
+    write(&s.path("noise.html"), page);
+    s.write("index.html", "<h1>Quiet</h1>");
+    s.commit("Add a page");
+    let _line = connect(&s);
+    assert_eq!(s.wait(&s.start("noisy", &[])), 1);
+    let route = s.route("1a");
+    assert_small(&s, "screenshots");
+    assert!(route["camera_error"].as_str().unwrap().contains("larger than 32 MiB"), "{route}");
 }
 
 #[test]

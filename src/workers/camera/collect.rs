@@ -7,13 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use ignore::WalkBuilder;
 
-use super::picture;
+use super::picture::{self, MAX_MIB};
 use crate::model::{Problem, Shot, Viewport};
 
 /// More than a person or a critic will look at.
 const MAX_PICTURES: usize = 200;
-/// Several times a full-page screenshot of photographs.
-const MAX_MIB: u64 = 32;
 
 /// Every PNG under `folder`, by name; links are not followed. Blocks while it decodes them.
 pub fn collect(folder: &Path) -> Result<Vec<Shot>> {

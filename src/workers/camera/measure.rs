@@ -1,9 +1,9 @@
 //! Measures a page that is at rest, and takes the picture that the findings' boxes refer to.
 
 use anyhow::Result;
-use chromiumoxide::cdp::browser_protocol::page;
 use serde_json::json;
 
+use super::exposure::Exposure;
 use super::tab::Tab;
 use crate::model::{Finding, MAX_FINDINGS, Take, Viewport};
 
@@ -35,7 +35,7 @@ const MEASURE: &str = concat!(
 );
 
 pub struct Still {
-    pub png: Vec<u8>,
+    pub png: Exposure,
     pub findings: Vec<Finding>,
 }
 
@@ -49,7 +49,7 @@ pub async fn still(
     tab: &mut Tab,
     viewport: Viewport,
     tallest: u32,
-    screen: Vec<u8>,
+    screen: Exposure,
 ) -> Result<Still> {
     let (page_height, x): (u32, f64) = tab.run(EXTENT, ()).await?;
     let height = page_height.min(tallest).max(viewport.height);
@@ -60,7 +60,6 @@ pub async fn still(
     if height == viewport.height {
         return Ok(Still { png: screen, findings });
     }
-    let (width, height) = (viewport.width.into(), height.into());
-    let png = tab.capture(Some(page::Viewport { x, y: 0.0, width, height, scale: 1.0 })).await?;
+    let png = Exposure::of_page(tab, x, Viewport { height, ..viewport }).await?;
     Ok(Still { png, findings })
 }

@@ -8,6 +8,7 @@ mod cause;
 mod collect;
 mod console;
 mod devtools;
+mod exposure;
 mod incident;
 mod measure;
 mod picture;

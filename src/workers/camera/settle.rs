@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
+use super::BrokenPage;
+use super::exposure::Exposure;
 use super::measure::{self, Still};
 use super::tab::Tab;
-use super::{BrokenPage, picture};
-use crate::model::Take;
+use crate::model::{Take, Viewport};
 
 const SETTLE: &str = include_str!("page/settle.js");
 const TOUR: &str = include_str!("page/tour.js");
@@ -41,28 +41,27 @@ pub async fn still(tab: &mut Tab, limit: Duration, take: &Take) -> Result<Still>
 }
 
 async fn still_of_document(tab: &mut Tab, limit: Duration, take: &Take) -> Result<Still> {
-    let mut png = rest(tab, Instant::now() + limit).await?;
+    let mut png = rest(tab, take.viewport, Instant::now() + limit).await?;
     tab.run::<()>(MARK_REST, ()).await?;
     let tallest = measure::tallest(take);
     if tab.run(TOUR, tallest).await? {
-        png = rest(tab, Instant::now() + limit).await?;
+        png = rest(tab, take.viewport, Instant::now() + limit).await?;
     }
     measure::still(tab, take.viewport, tallest, png).await
 }
 
 /// At rest means a quiet network, and the same picture twice with no change to the DOM between.
-async fn rest(tab: &mut Tab, deadline: Instant) -> Result<Vec<u8>> {
+async fn rest(tab: &mut Tab, viewport: Viewport, deadline: Instant) -> Result<Exposure> {
     let mut previous = None;
     loop {
         wait_for_quiet(tab, deadline).await?;
         let unchanged: bool = tab.run(SETTLE, ()).await?;
-        let png = tab.capture(None).await?;
+        let png = Exposure::of_screen(tab, viewport).await?;
         let now = Instant::now();
         let quiet = tab.traffic().quiet_at().is_some_and(|at| at <= now);
         let late = now >= deadline;
-        if late || (unchanged && quiet && previous.as_ref() == Some(&png)) {
-            let copy = png.clone();
-            let blank = spawn_blocking(move || picture::is_blank(&copy)).await??;
+        if late || (unchanged && quiet && previous == Some(png.digest)) {
+            let blank = png.is_blank().await?;
             // Until the deadline, a blank page may be an app that has yet to draw.
             tab.release_timers(blank).await?;
             if !blank {
@@ -72,7 +71,7 @@ async fn rest(tab: &mut Tab, deadline: Instant) -> Result<Vec<u8>> {
                 return Err(BrokenPage::Blank.into());
             }
         }
-        previous = Some(png);
+        previous = Some(png.digest);
     }
 }
 

@@ -74,7 +74,7 @@ impl Camera {
         let file = folder.join(file_name(&page, viewport));
         let write = async {
             tokio::fs::create_dir_all(folder).await?;
-            tokio::fs::write(&file, png).await
+            png.save(&file).await
         };
         write.await.with_context(|| format!("cannot write {}", file.display()))?;
         Ok(Shot { page, viewport, file, findings })

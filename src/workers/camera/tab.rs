@@ -139,13 +139,8 @@ impl Tab {
         self.call(evaluate).await.map(drop)
     }
 
-    /// A PNG of the viewport, or of a larger part of the page.
-    pub async fn capture(&mut self, part: Option<page::Viewport>) -> Result<Vec<u8>> {
-        let capture = page::CaptureScreenshotParams {
-            capture_beyond_viewport: Some(part.is_some()),
-            clip: part,
-            ..Default::default()
-        };
+    /// A PNG.
+    pub async fn capture(&mut self, capture: page::CaptureScreenshotParams) -> Result<Vec<u8>> {
         let picture = self.call(capture).await?;
         Ok(STANDARD.decode(&picture.data)?)
     }
