@@ -50,6 +50,23 @@ fn a_task_is_written_approved_typed_to_killed_restored_and_landed() {
 }
 
 #[test]
+fn a_gate_that_the_sandbox_stops_is_freed_with_one_key() {
+    if !crate::support::have_sandbox() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let gate = "[[gates]]\nname = 'noting'\nrun = 'echo > ~/note'";
+    scratch.configure(gate, &[("right", "echo 42 > answer.txt")]);
+    scratch.wait(&scratch.start("right", &[]));
+    let window = Window::open(&scratch, LARGE, &["open", "1"]);
+    window.sees("FLAGGED").sees("sandbox error: noting");
+    assert!(!scratch.path("home/note").exists());
+    window.press("F").sees("READY");
+    assert!(scratch.path("home/note").exists());
+    window.press("F").sees("The sandbox has stopped nothing");
+}
+
+#[test]
 fn agents_outlive_the_dashboard_however_it_ends() {
     let scratch = scratch();
     scratch.start("idler", &[]);

@@ -29,6 +29,8 @@ pub(super) fn free(run: &mut Run, step: &str, journal: &mut Journal) -> Result<(
         let failed = route.evidence.as_ref().map(|it| &it.measures).filter(|it| has_failed(it));
         let was_denied = failed.is_some_and(|measures| !run.sandbox_errors(measures).is_empty());
         let (failed, route) = (failed.is_some(), &mut run.routes[index]);
+        // A gate may build for the next, and setup for all.
+        gate.or((step == SETUP).then_some(0)).into_iter().for_each(|it| route.forget_rolls(it));
         let is_set_up = route.place.as_ref().is_none_or(|place| place.set_up);
         let cause = match route.phase {
             _ if route.ending.is_some() || route.is_over() => None,

@@ -61,6 +61,11 @@ impl Route {
         rolls.any(|roll| self.rolls.contains(&Roll { passed: !roll.passed, ..roll.clone() }))
     }
 
+    /// What the gates from `first` on did in the sandbox says nothing of what they do outside it.
+    pub(in crate::model) fn forget_rolls(&mut self, first: usize) {
+        self.rolls.retain(|roll| roll.gate < first);
+    }
+
     /// Remembers the results in a measurement that is about to join the evidence.
     pub(in crate::model) fn remember_rolls(&mut self, measurement: &Measurement) {
         let Some(evidence) = &self.evidence else { return };
