@@ -1,29 +1,31 @@
-//! The stored state of format 1, which every later version must open whole.
+//! Stored states of format 1, which every later version must open whole.
 //!
-//! Once a format is released its fixture stays as it is. Until then, this writes it anew:
-//! `cargo test --test cli -- --ignored write_the_fixture`
+//! A fixture that is released stays as it is. For a new one, give [`write_the_fixture`] another
+//! folder and run `cargo test --test cli -- --ignored write_the_fixture`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use photofinish::model::{Entry, Task, TaskSummary};
+use photofinish::model::{Entry, Happening, Moment, Task, TaskSummary};
 use photofinish::protocol::screen::Size;
 use photofinish::workers::pty::{Recording, TapeEvent, Terminal};
+use photofinish::workers::recording::reel;
 use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, read, use_browser};
-use crate::{ENDLESS, GATE, scratch};
+use crate::support::{Scratch, have_sandbox, read, until};
+use crate::{ENDLESS, GATE, RIGHT, scratch};
 
-const BUILDER: &str = r#"echo "at work in round $PHOTOFINISH_ROUND"
-    echo $((40 + PHOTOFINISH_ROUND * PHOTOFINISH_ROUND / 2)) > answer.txt; echo noted > notes.txt"#;
-const CRITIC: &str = r"printf 'DECISION: approve\nWHY: it is 42\nEVIDENCE: confirmed answer.txt:1\nMISSING: nothing\n'";
-const CHECKS: &str = "[[critics]]\nagent = 'critic'\n[shots]\ndir = '.'\nviewports = ['390x844']\n";
+/// With rounds, a critic, shots, a landing and a tape.
+const FIRST: &str = "format-1";
+/// With the sandbox's fields, a reel and a triaged task.
+const SANDBOX: &str = "format-1-sandbox";
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures/format-1").join(name)
+fn fixture(state: &str, name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures").join(state).join(name)
 }
 
 /// A scratch folder's paths with what the fixture has for them, as text and as JSON lists of bytes.
@@ -42,22 +44,30 @@ fn column(db: &Connection, sql: &str) -> Vec<String> {
 #[test]
 #[ignore = "writes the fixture"]
 fn write_the_fixture() {
-    let agents = [("builder", BUILDER), ("critic", CRITIC), ENDLESS];
-    let mut s = scratch(&format!("{GATE}{CHECKS}"), &agents);
-    assert!(use_browser(&mut s));
-    let viewport = "<meta name=viewport content='width=device-width'><link rel=icon href='data:,'>";
-    s.write(
-        "index.html",
-        &format!("{viewport}<p style='width: 900px; background: tan'>Too wide</p>"),
-    );
-    s.commit("Add a page");
-    s.start("builder,endless", &[]);
-    s.until_state("1a", "ready");
-    s.ok(&["pick", "1a"]);
-    s.start("endless", &[]);
-    s.until_file("2a.pid");
-    s.ok(&["kill", "2"]);
-    s.ok(&["add", "A task that waits"]);
+    assert!(have_sandbox());
+    let settings = r#"
+        [sandbox]
+        writable = ["~/listed"]
+        free = ["shots"]
+        [agents.bound]
+        command = ["sh", "-c", "echo 42 > answer.txt"]
+        sandbox = true
+        [[gates]]
+        name = "first"
+        run = "echo > ~/first"
+        [[gates]]
+        name = "second"
+        run = "echo > ~/second""#;
+    let s = scratch(settings, &[("stray", "echo 42 > answer.txt; echo > $SCRATCH/repo/stray.txt")]);
+    s.wait(&s.start("bound,stray", &[]));
+    s.ok(&["free", "1", "first"]);
+    s.wait("1");
+    s.configure(&format!("{GATE}[worktree]\nsetup = 'echo > ~/note'"), &[RIGHT]);
+    s.wait(&s.start("right", &[]));
+    let writer = r"printf 'KIND: fix\nRISKS: security: it shows\nREADY: yes\nBEHAVIOUR: It says 42.\nPROOF: The gate.\n'";
+    s.configure("[roles]\nwriter = 'writer'", &[("writer", writer)]);
+    s.ok(&["add", "The answer is off"]);
+    until("it is triaged", || (s.task("3")["triage"]["kind"] == "fix").then_some(()));
     s.ok(&["stop"]);
 
     let db = Connection::open(s.state_folder().join("ledger.sqlite")).unwrap();
@@ -77,35 +87,26 @@ fn write_the_fixture() {
         &db,
         "SELECT 'PRAGMA user_version = ' || user_version FROM pragma_user_version",
     ));
-    let dump =
-        paths(&s).iter().fold(dump.join(";\n"), |text, [real, stored]| text.replace(real, stored));
-    fs::create_dir_all(fixture("")).unwrap();
-    fs::write(fixture("ledger.sql"), dump + ";\n").unwrap();
+    let stored = |text| paths(&s).iter().fold(text, |text: String, [a, b]| text.replace(a, b));
+    let dump = stored(dump.join(";\n"));
+    fs::create_dir(fixture(SANDBOX, "")).unwrap();
+    fs::write(fixture(SANDBOX, "ledger.sql"), dump + ";\n").unwrap();
     s.git(&[
         "bundle",
         "create",
         "--quiet",
-        fixture("repository.bundle").to_str().unwrap(),
+        fixture(SANDBOX, "repository.bundle").to_str().unwrap(),
         "--branches",
         "--glob=refs/photofinish",
     ]);
-
-    // Filled until it starts anew, so that it holds a checkpoint as well as every other event.
-    let tape = s.state_folder().join("terminals/1a");
-    let terminal = Terminal::open(&tape).unwrap();
-    terminal.resize(Size { cols: 40, rows: 3 });
-    terminal.play(TapeEvent::Output("\x1b[1;32mgreen 漢字\x1b[m\r\n".into()));
-    while !tape.with_extension("previous").exists() {
-        terminal.play(TapeEvent::Output([0; 256].as_slice().into()));
+    for moment in reel::read(&s.state_folder().join("terminals/1.reel")).unwrap() {
+        let moment = serde_json::from_str(&stored(serde_json::to_string(&moment).unwrap()));
+        reel::append(&fixture(SANDBOX, "reel"), &moment.unwrap()).unwrap();
     }
-    terminal.resize(Size { cols: 50, rows: 4 });
-    terminal.banner("round 3");
-    terminal.play(TapeEvent::Output("the end".into()));
-    fs::copy(tape, fixture("tape")).unwrap();
 }
 
 /// Reading and writing again drops or changes no value. It may add some.
-fn survives<T: Serialize + DeserializeOwned>(db: &Connection, sql: &str) {
+fn survives<T: Serialize + DeserializeOwned>(rows: &[String]) {
     fn holds(new: &Value, old: &Value) -> bool {
         match (new, old) {
             (_, Value::Object(old)) => old.iter().all(|(key, old)| holds(&new[key], old)),
@@ -115,18 +116,17 @@ fn survives<T: Serialize + DeserializeOwned>(db: &Connection, sql: &str) {
             _ => new == old,
         }
     }
-    let rows = column(db, sql);
     assert!(rows.len() >= 3);
     for row in rows {
-        let again = serde_json::to_value(serde_json::from_str::<T>(&row).unwrap()).unwrap();
-        assert!(holds(&again, &serde_json::from_str(&row).unwrap()), "{row}\nhas become\n{again}");
+        let again = serde_json::to_value(serde_json::from_str::<T>(row).unwrap()).unwrap();
+        assert!(holds(&again, &serde_json::from_str(row).unwrap()), "{row}\nhas become\n{again}");
     }
 }
 
-#[test]
-fn the_ledger_and_the_snapshots_of_format_1_open_whole() {
+/// A scratch folder whose repository and ledger are those of a stored state.
+fn restored(state: &str) -> Scratch {
     let s = scratch("", &[ENDLESS]);
-    let bundle = fixture("repository.bundle");
+    let bundle = fixture(state, "repository.bundle");
     s.git(&["fetch", "--quiet", "--update-head-ok", bundle.to_str().unwrap(), "+refs/*:refs/*"]);
     s.git(&["reset", "--quiet", "--hard"]);
     s.status();
@@ -135,15 +135,19 @@ fn the_ledger_and_the_snapshots_of_format_1_open_whole() {
     for ending in ["sqlite", "sqlite-wal", "sqlite-shm"] {
         let _ = fs::remove_file(path.with_extension(ending));
     }
-    let dump = read(&fixture("ledger.sql"));
+    let dump = read(&fixture(state, "ledger.sql"));
     let dump = paths(&s).iter().fold(dump, |text, [real, stored]| text.replace(stored, real));
     let db = Connection::open(&path).unwrap();
     db.execute_batch(&dump).unwrap();
-    survives::<Task>(&db, "SELECT state FROM tasks");
-    survives::<TaskSummary>(&db, "SELECT summary FROM tasks");
-    survives::<Entry>(&db, "SELECT entry FROM entries");
-    drop(db);
+    survives::<Task>(&column(&db, "SELECT state FROM tasks"));
+    survives::<TaskSummary>(&column(&db, "SELECT summary FROM tasks"));
+    survives::<Entry>(&column(&db, "SELECT entry FROM entries"));
+    s
+}
 
+#[test]
+fn the_ledger_and_the_snapshots_of_format_1_open_whole() {
+    let s = restored(FIRST);
     let tasks = &s.status()["tasks"];
     assert_eq!([0, 1, 2].map(|index| &tasks[index]["state"]), ["landed", "closed", "inbox"]);
     assert_eq!(tasks[0]["landed"]["commit"], s.git(&["rev-parse", "main"]));
@@ -160,10 +164,41 @@ fn the_ledger_and_the_snapshots_of_format_1_open_whole() {
 }
 
 #[test]
+fn the_sandboxs_fields_a_reel_and_a_triaged_task_of_format_1_open_whole() {
+    let s = restored(SANDBOX);
+    let (path, bytes) = (fixture(SANDBOX, "reel"), fs::read(fixture(SANDBOX, "reel")).unwrap());
+    let (mut rest, mut frames) = (bytes.strip_prefix(b"photofinish reel 1\n").unwrap(), Vec::new());
+    while let Some((length, after)) = rest.split_first_chunk() {
+        let (body, after) = after.split_at(u32::from_le_bytes(*length) as usize);
+        let json = lz4_flex::block::decompress_size_prepended(body).unwrap();
+        frames.push(String::from_utf8(json).unwrap());
+        rest = after;
+    }
+    survives::<Moment>(&frames);
+    let moments = reel::read(&path).unwrap();
+    assert_eq!(moments.len(), frames.len());
+    let errors = moments.iter().filter_map(|moment| match &moment.what {
+        Happening::Task(task) => Some(task.run()?.sandbox_error()?.to_string()),
+        _ => None,
+    });
+    let error =
+        |gate| format!("sandbox error: {gate} may not write to /fixture/scratch/home/{gate}");
+    assert_eq!(BTreeSet::from_iter(errors), ["first", "second"].map(error).into());
+
+    let tasks = &s.status()["tasks"];
+    assert_eq!(tasks[0]["disturbed"], json!(["your checkout changed: stray.txt"]));
+    assert_eq!(tasks[2]["triage"]["risks"], json!([{"area": "security", "why": "it shows"}]));
+    assert!(s.ok(&["log", "1"]).contains("freed") && s.ok(&["diff", "1a"]).contains("+42"));
+    assert!(s.ok(&["log", "2"]).contains("setup may not write to"));
+    fs::copy(path, s.state_folder().join("terminals/1.reel")).unwrap();
+    s.ok(&["export", "1"]);
+}
+
+#[test]
 fn a_tape_of_format_1_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("tape");
-    let length = fs::copy(fixture("tape"), &path).unwrap();
+    let length = fs::copy(fixture(FIRST, "tape"), &path).unwrap();
     let recording = Recording::read(&path).unwrap();
     assert!(matches!(recording.entries().next().unwrap().event, TapeEvent::Checkpoint(_)));
     let terminal = Terminal::open(&path).unwrap();
