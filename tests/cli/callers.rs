@@ -138,6 +138,26 @@ fn no_disguise_makes_a_person_of_a_builder_a_gate_or_a_critic() {
     assert!(s.until_file("alert").contains("1b"), "the alert command is the person's");
 }
 
+#[test]
+fn a_writer_may_neither_look_nor_approve_its_own_task() {
+    let writer = r#"for order in status 'approve 1 --agents right' 'add More' 'trust --git'; do
+            photofinish $order 2>&1 </dev/null | head -n 1
+        done > $SCRATCH/draft; mv $SCRATCH/draft $SCRATCH/said
+        printf 'KIND: fix\nRISKS: none\nREADY: yes\nBEHAVIOUR: It says 42.\nPROOF: The gate.\n'"#;
+    let settings = format!("[roles]\nwriter = 'writer'\nbuilders = ['right']\n{GATE}");
+    let s = with_binary(&settings, &[("writer", writer), RIGHT]);
+    s.ok(&["add", "The answer is off"]);
+    let said = s.until_file("said");
+    assert_eq!(
+        said.matches(&format!("{REFUSAL}, and this process belongs to")).count(),
+        4,
+        "{said}"
+    );
+    let tasks = &s.status()["tasks"];
+    assert_eq!((tasks.as_array().unwrap().len(), &tasks[0]["state"]), (1, &"inbox".into()));
+    assert!(s.entries("1").iter().any(|entry| entry["kind"] == "denied"));
+}
+
 /// The messages as they travel, after the version.
 fn session(messages: &[ToSupervisor]) -> Vec<u8> {
     VERSION.to_be_bytes().into_iter().chain(messages.iter().flat_map(framed)).collect()

@@ -237,3 +237,22 @@ fn neither_a_client_nor_an_agent_that_stops_reading_holds_anybody_up() {
     assert!(killing && s.ok(&["diff", "1a"]).contains("+100000"));
     assert_small(&s, "a stalled client");
 }
+
+#[test]
+fn an_export_that_fits_no_message_is_refused_and_writes_nothing() {
+    use photofinish::workers::pty::{TapeEntry, TapeEvent};
+
+    let s = scratch(GATE, &[RIGHT]);
+    s.wait(&s.start("right", &[]));
+    // Each of these bytes takes six in JSON.
+    let output = vec![1; (6 << 20) + 1];
+    let entry = TapeEntry { time: 0, event: TapeEvent::Output(output.as_slice().into()) };
+    let entry = postcard::to_stdvec(&entry).unwrap();
+    let length = u32::try_from(entry.len()).unwrap().to_le_bytes();
+    let tape = s.state_folder().join("terminals/1a.previous");
+    std::fs::write(&tape, [&b"photofinish tape 1\n"[..], &length, &entry].concat()).unwrap();
+    s.run(&["export", "1a", "-o", "../cast"]).fails(1, "the recording is larger than 36 MiB");
+    assert!(!s.path("cast").exists());
+    std::fs::remove_file(tape).unwrap();
+    s.ok(&["export", "1a", "-o", "../cast"]);
+}
