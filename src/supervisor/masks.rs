@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::hub::Hub;
 use super::log;
-use crate::model::TaskId;
+use crate::model::{Task, TaskId};
 use crate::workers::guards::{Mask, variables_in};
 use crate::workers::process::{Env, Environment};
 
@@ -33,13 +33,14 @@ impl Masks {
 
 struct Made {
     environment: Arc<Environment>,
-    seeds: usize,
+    /// Seeds are only ever added, so their numbers tell whether the mask is still complete.
+    seeds: [usize; 2],
     mask: Arc<Mask>,
 }
 
 impl Hub {
     pub fn mask(&self, task: TaskId) -> Arc<Mask> {
-        let (environment, seeds) = (self.environment(task), self.seeds(task).len());
+        let (environment, seeds) = (self.environment(task), self.seed_counts(task));
         if let Some(made) = self.masks.made.borrow().get(&task)
             && Arc::ptr_eq(&made.environment, &environment)
             && made.seeds == seeds
@@ -61,6 +62,12 @@ impl Hub {
         let environment = self.environment(task);
         let given = environment.agents.values().chain([&environment.common]).cloned();
         given.chain(self.seeds(task).iter().map(|seed| variables_in(seed))).collect()
+    }
+
+    fn seed_counts(&self, id: TaskId) -> [usize; 2] {
+        let most = |task: Arc<Task>| task.routes().iter().map(|route| route.seeded.len()).max();
+        let early = self.masks.early_seeds.borrow().get(&id).map(Vec::len);
+        [self.task(id).ok().and_then(most), early].map(Option::unwrap_or_default)
     }
 
     fn seeds(&self, task: TaskId) -> Vec<PathBuf> {

@@ -42,6 +42,7 @@ use self::hub::Hub;
 pub use self::repair::{Repair, repair};
 use self::succession::Succession;
 use crate::config::Home;
+use crate::workers::git::Lookout;
 use crate::workers::process::{Keeper, socket};
 
 /// How long it stays with nothing to do, so that a script's next command finds it.
@@ -73,6 +74,7 @@ pub async fn run(home: Home, common_dir: &Path) -> Result<()> {
         tracing::info!("exiting: {parting:?}");
         if parting == Parting::Done {
             let _ = std::fs::remove_file(hub.home.socket());
+            Lookout::clear_scratch(&hub.home.lookout());
             keeper.dismiss();
         }
         hub.close();

@@ -95,6 +95,37 @@ fn no_value_or_token_is_kept_though_every_child_prints_them() {
     }
 }
 
+#[test]
+fn a_secret_that_is_a_word_in_the_names_of_tests_changes_no_verdict() {
+    // Reports each declared test in TAP, and fails those that want a 42 which is not there.
+    let runner = r#"sed -n "s/^test('\([^']*\)'.*want(\([0-9]*\)).*/\2 \1/p" a.test.js | { status=0
+        while read -r want name; do
+            grep -q $want answer.txt || { printf 'not '; status=1; }; echo "ok $((n += 1)) - $name"
+        done; exit $status; }"#;
+    let test = |name: &str, want| format!("test('{name}', () => {{ want({want}) }});\n");
+    let long = format!("{} passes", "x".repeat(154));
+    let (old, stays) = (test("passes are old", 4), test(&long, 4));
+    let new = test("passes are new", 42);
+    let agent = |tests: &str| format!("echo 42 > answer.txt; cat > a.test.js <<'END'\n{tests}END");
+    let (honest, cheat) = (agent(&[&*stays, &new].concat()), agent(&new));
+    let settings = "[[gates]]\nname = 'test'\nrun = 'sh run.sh'\n[loop]\nrounds = 1\nescalate = []";
+    let mut s = scratch(settings, &[("honest", &honest), ("cheat", &cheat)]);
+    s.write("run.sh", runner);
+    s.write("a.test.js", &[old, stays].concat());
+    s.commit("Add tests");
+    s.env.insert("DB_PASS".into(), "passes".into());
+
+    let spec = "---\nexpected_to_change: [passes are old]\n---\nGo";
+    s.ok(&["run", "--detach", "--agents", "honest,cheat", "--", spec]);
+    s.wait("1");
+    let (honest, cheat) = (s.route("1a"), s.route("1b"));
+    assert_eq!([&honest["state"], &cheat["state"]], ["ready", "flagged"], "{honest}");
+    let new_test = r#"{"name":"[hidden $DB_PASS] are new","on_base":"fails"}"#;
+    assert!(honest.to_string().contains(new_test), "{honest}");
+    let kept = format!("{honest}{cheat}{}", serde_json::json!(s.entries("1")));
+    assert!(!kept.contains("x pas") && !kept.contains("passes are"), "{kept}");
+}
+
 /// It would run in a shell, retitle and clear a terminal, turn a line around, and be markup.
 const HOSTILE: &str =
     "$(touch $SCRATCH/ran)`touch ran`;'\"\x1b]0;x\x07\x1b[2J\u{9b}2J\u{202e}<img src=x>{{ 6*7 }}";

@@ -90,8 +90,10 @@ impl Fixture {
         found
     }
 
+    /// As the supervisor has it: the programs that the settings name now are the user's.
     pub fn repo(&self) -> Repo {
-        Repo::discover(&self.user, self.env.clone()).unwrap()
+        let repo = Repo::discover(&self.user, self.env.clone()).unwrap();
+        repo.vetted(self.home.join("state/git.json")).unwrap()
     }
 
     /// Describes a route's worktree without making it.

@@ -103,6 +103,19 @@ fn crlf_and_a_filter() {
 }
 
 #[test]
+fn settings_with_odd_bytes_includes_and_a_worktrees_own() {
+    let f = Fixture::new();
+    f.user(
+        r##"git config extensions.worktreeConfig true; git config --global include.path more
+        git config --file ~/more 'filter.a.B\"c.clean' "$(printf 'true "#;\\"" &&\n\ttr A-Z a-z ')"
+        git config --worktree 'filter.a.B\"c.smudge' 'tr a-z A-Z'
+        echo '*.loud filter=a.B\"c' > .gitattributes; echo ONE > x.loud; git add -A; git commit -qm loud"##,
+    );
+    whole_life(&f, "grep ONE x.loud; echo TWO >> x.loud", "x.loud +1 -0");
+    assert_eq!(f.user("git show HEAD:x.loud; cat x.loud"), "one\ntwo\nONE\nTWO");
+}
+
+#[test]
 fn lfs() {
     let f = Fixture::new();
     if f.has("git-lfs", "git lfs install") {

@@ -160,7 +160,7 @@ fn files_move_back_if_git_dies_among_them() {
     f.user("echo mine > mine; git add mine; echo '*.last filter=fatal' > .git/info/attributes");
     f.user("git config filter.fatal.smudge 'kill -9 $PPID'");
     let before = f.state(&f.user);
-    refused(repo.advance(&main_branch(), &parent, &commit), "SIGKILL");
+    refused(f.repo().advance(&main_branch(), &parent, &commit), "SIGKILL");
     assert_eq!(f.state(&f.user), before);
 
     f.user("git config --remove-section filter.fatal");

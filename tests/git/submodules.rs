@@ -80,3 +80,19 @@ fn a_move_to_a_published_commit_is_proved_and_landed() {
     f.land(&snapshot, &main_branch()).unwrap();
     assert_eq!(f.user("git rev-parse HEAD:lib"), f.user("git -C ~/lib rev-parse HEAD"));
 }
+
+#[test]
+fn a_copy_whose_settings_a_gate_has_changed_is_made_anew() {
+    let f = fixture();
+    let (repo, base) = (f.repo(), f.plan("1a", &[]).base);
+    repo.prove(&f.proving(), &base).unwrap();
+    f.sh(&f.proving(), "echo kept > lib/a.log");
+    repo.prove(&f.proving(), &base).unwrap();
+    let plant = "cd lib; cat a.log; git config filter.x.smudge 'touch ~/sprung; cat'
+        echo '* filter=x' > \"$(git rev-parse --git-path info/attributes)\"; echo changed > file";
+    assert_eq!(f.sh(&f.proving(), plant), "kept");
+    repo.prove(&f.proving(), &base).unwrap();
+    let state = "cd lib; cat file deep/file; git config filter.x.smudge || echo gone";
+    assert_eq!(f.sh(&f.proving(), state), "lib\ndeep\ngone");
+    assert!(!f.home.join("sprung").exists());
+}

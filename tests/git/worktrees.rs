@@ -115,7 +115,7 @@ fn removal_saves_late_writes_and_stops_if_it_cannot() {
     repo.preserve(&worktree).unwrap();
     f.agent(&worktree, "echo late > late.txt; echo 'late.txt filter=bad' > .gitattributes");
     f.user("git config filter.bad.clean false; git config filter.bad.required true");
-    refused(repo.remove_worktree(&worktree), "cannot save the work of 1a");
+    refused(f.repo().remove_worktree(&worktree), "cannot save the work of 1a");
     assert_eq!(f.agent(&worktree, "cat late.txt"), "late");
 
     f.user("git config --remove-section filter.bad");
@@ -157,4 +157,43 @@ fn locks_that_a_killed_git_left_long_ago_stop_no_start_and_no_removal() {
     f.user("git pack-refs --all; touch -t 202001010000 .git/packed-refs.lock .git/packed-refs.new");
     repo.remove_worktree(&worktree).unwrap();
     assert_eq!(f.user("git branch; ls .git | grep packed"), "* main\npacked-refs");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_lock_stays_however_old_it_is_while_a_process_may_hold_it() {
+    let f = Fixture::new();
+    let (repo, worktree) = f.route();
+    f.user("git pack-refs --all; touch -t 202001010000 .git/packed-refs.lock");
+    let lock = f.user.join(".git/packed-refs.lock");
+    let held = std::fs::File::open(&lock).unwrap();
+    refused(repo.remove_worktree(&worktree), "packed-refs.lock is in the way, and process");
+    assert!(lock.exists());
+    drop(held);
+    repo.remove_worktree(&worktree).unwrap();
+    assert!(!lock.exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_git_that_has_closed_its_lock_is_known_for_its_owner() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    use photofinish::workers::process::{Launch, census};
+
+    let f = Fixture::new();
+    let launch = Launch::new("git", &f.user, f.env.clone()).args(["update-ref", "--stdin"]);
+    let mut git = launch.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    git.stdin.as_ref().unwrap().write_all(b"start\ncreate refs/heads/new HEAD\nprepare\n").unwrap();
+    let mut said = BufReader::new(git.stdout.take().unwrap()).lines();
+    assert_eq!(said.nth(1).unwrap().unwrap(), "prepare: ok");
+    let lock = f.user.join(".git/refs/heads/new.lock");
+    let owner = |place: &str| census::possible_owner(&lock, &[f.home.join(place)]);
+    assert_eq!(
+        (owner("my project"), owner("another")),
+        (Some(format!("process {}", git.id())), None)
+    );
+    git.kill().and_then(|()| git.wait()).unwrap();
+    assert!(lock.exists() && owner("my project").is_none());
 }

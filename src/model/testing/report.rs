@@ -117,7 +117,7 @@ pub struct TestSummary {
 /// A test's own name, without its file and its groups, which change when it is moved.
 pub fn own_name(name: &str) -> &str {
     // pytest's parameters may hold anything.
-    let head = name.find('[').filter(|_| name.ends_with(']')).map_or(name, |at| &name[..at]);
+    let head = parameters_at(name).filter(|_| name.ends_with(']')).map_or(name, |at| &name[..at]);
     let ends = ["::", " > "].map(|mark| head.rfind(mark).map_or(0, |at| at + mark.len()));
     &name[ends[0].max(ends[1])..]
 }
@@ -128,7 +128,14 @@ pub fn is_named(reported: &str, written: &str) -> bool {
         let before = name.strip_suffix(written);
         before.is_some_and(|it| it.is_empty() || it.ends_with("::") || it.ends_with(" > "))
     };
-    let go_parent = reported.split_once('/').filter(|_| reported.starts_with("Test"));
-    let bare = reported.split_once('[').or(go_parent).map_or(reported, |(bare, _)| bare);
+    let go_parent = reported.find('/').filter(|_| reported.starts_with("Test"));
+    let bare = parameters_at(reported).or(go_parent).map_or(reported, |end| &reported[..end]);
     is_it(reported) || is_it(bare)
+}
+
+/// Where pytest's parameters begin. The bracket of a hidden secret is part of the name.
+fn parameters_at(name: &str) -> Option<usize> {
+    let is_mark =
+        |at: &usize| ["[hidden]", "[hidden $"].iter().any(|it| name[*at..].starts_with(it));
+    name.match_indices('[').map(|(at, _)| at).find(|at| !is_mark(at))
 }

@@ -45,15 +45,16 @@ pub async fn audit(
     outcomes: &[Outcome],
 ) -> Result<Audit> {
     let (run, from, to) = (proving.run.clone(), fork.clone(), commit.clone());
-    let survey = proving.git(move |repo, _| survey(repo, &run, &from, &to)).await?;
+    let mask = proving.context.mask();
+    let survey = proving.git(move |repo, _| survey(repo, &run, &from, &to, &mask)).await?;
     let auditor = Auditor { proving, fork, commit, survey };
     let mut greens = auditor.greens(outcomes).await?;
     auditor.run_bases_tests(&mut greens).await?;
     let new_tests = auditor.run_new_tests(&greens).await?;
     let (survey, plan) = (auditor.survey, &proving.run.plan);
     let names: Vec<_> = plan.gates.iter().map(|gate| gate.name.clone()).collect();
-    let (expected, records) = (proving.run.expected_to_change.clone(), proving.records.clone());
-    let mask = proving.context.mask();
+    let (mask, records) = (proving.context.mask(), proving.records.clone());
+    let expected = Vec::from_iter(proving.run.expected_to_change.iter().map(|it| mask.hide(it)));
     let conclude = move || conclude(survey, greens, &names, &expected, new_tests, &records, &mask);
     proving.context.blocking(conclude).await
 }
@@ -84,10 +85,13 @@ impl Auditor<'_> {
         let of = outcome.clone();
         let Record { report, mut written } =
             self.proving.context.blocking(move || Record::of(&of)).await?;
-        written.retain(|path| {
-            self.survey.untouched_checks.contains(Path::new(path))
-                || put_back.iter().any(|(own, edit)| own == Path::new(path) && *edit == Edit::Take)
-        });
+        if !written.is_empty() {
+            let taken = put_back.iter().filter(|(_, edit)| *edit == Edit::Take).map(|it| &it.0);
+            let (checks, mask) =
+                (self.survey.untouched_checks.iter().chain(taken), self.proving.context.mask());
+            let checks = BTreeSet::from_iter(checks.map(|it| mask.hide(&it.to_string_lossy())));
+            written.retain(|path| checks.contains(path));
+        }
         Ok(GateRun { passed: outcome.passed(), report, rewrote: written })
     }
 
@@ -105,7 +109,7 @@ impl Auditor<'_> {
             [("bases-tests", all, with_tests), ("bases-settings", settings_back.clone(), others)]
         {
             let Some(last) = greens.last().filter(|_| !edits.is_empty()) else { continue };
-            let files = name_files(&edits);
+            let files = self.proving.context.mask().hide(&name_files(&edits));
             let outcomes =
                 self.run_mixed(name, [self.commit, self.fork], edits.clone(), last.index).await?;
             for green in greens {

@@ -14,6 +14,7 @@ use crate::model::{
     CommitId, Event, Exit, Measurement, Measures, Outcome, Run, Shots, TaskId, Timestamp,
 };
 use crate::supervisor::hub::journal;
+use crate::workers::gates::Record;
 
 /// They differ from one command to the next, and say nothing of what a gate will do.
 const SHELLS_OWN: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
@@ -125,18 +126,23 @@ fn read(context: &Context, file: &Path) -> Option<Kept> {
     let kept: Kept = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
     let Measures { failed_setup, gates, shots, .. } = &kept.measures;
     let outcomes = || failed_setup.iter().chain(gates);
-    let lists = outcomes().flat_map(|outcome| &outcome.tests).map(|tests| &tests.list);
+    let lists = || outcomes().flat_map(|outcome| &outcome.tests).map(|tests| &tests.list);
     let mut files =
-        outcomes().map(|it| &it.log).chain(lists).chain(shots.iter().map(|it| &it.file));
+        outcomes().map(|it| &it.log).chain(lists()).chain(shots.iter().map(|it| &it.file));
     // These speak of the machine more than of the commit, so the next task asks again.
     let is_settled = |it: &Outcome| {
         matches!(it.exit, Exit::Code(_))
             && !it.could_not_run()
             && (it.passed() || it.denials.is_empty())
     };
-    let lasts = failed_setup.is_none() && gates.iter().all(is_settled);
+    // Tests are compared by their names as they are kept, and another task hides other values.
+    let lasts = || {
+        failed_setup.is_none()
+            && gates.iter().all(is_settled)
+            && lists().all(|list| Record::hides_nothing(list, &context.mask()))
+    };
     let rechecked = context.task().ok()?.run()?.rechecked;
-    let serves = (lasts || kept.task == context.job.task()) && Some(kept.began) >= rechecked;
+    let serves = (kept.task == context.job.task() || lasts()) && Some(kept.began) >= rechecked;
     (serves && files.all(|file| file.exists())).then_some(kept)
 }
 

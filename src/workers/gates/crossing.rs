@@ -6,9 +6,10 @@ use super::outline::{Outline, graft};
 use super::survey;
 use crate::model::{CommitId, Run, Snapshot};
 use crate::workers::git::{Edit, Repo};
+use crate::workers::guards::Mask;
 
 pub fn cross(repo: &Repo, run: &Run, author: &Snapshot, subject: &Snapshot) -> Result<CommitId> {
-    let surveyed = survey(repo, run, &author.fork, &author.commit)?;
+    let surveyed = survey(repo, run, &author.fork, &author.commit, &Mask::default())?;
     let (tests, code) = (repo.files(&author.commit)?, repo.files(&subject.commit)?);
     let mut edits = Vec::new();
     for (path, edit) in surveyed.tests_forward {

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::reports::{junit_files, read_junit, read_output};
@@ -35,7 +36,7 @@ impl Record {
         output: &str,
         checkout: &Path,
         junit: Option<&str>,
-        written: Vec<String>,
+        mut written: Vec<String>,
         mask: &Mask,
     ) -> Result<Option<TestSummary>> {
         // Reading takes several times the memory of what is read.
@@ -56,10 +57,15 @@ impl Record {
             return Ok(None);
         }
         let names = report.cases.iter_mut().map(|case| &mut case.name).chain(&mut report.broken);
-        names.for_each(|name| *name = mask.hide(name));
+        names.chain(&mut written).for_each(|name| *name = mask.hide(name));
         let summary = report.summary(log.with_extension("tests.json"));
         fs::write(&summary.list, serde_json::to_vec(&Self { report, written })?)?;
         Ok(Some(summary))
+    }
+
+    /// Whether its names are as they were printed, and would be under `mask` too.
+    pub fn hides_nothing(list: &Path, mask: &Mask) -> bool {
+        fs::read(list).is_ok_and(|it| !it.contains_str("[hidden") && mask.find(&it).is_empty())
     }
 
     pub fn of(outcome: &Outcome) -> Result<Self> {

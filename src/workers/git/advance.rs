@@ -9,7 +9,7 @@ use super::changes::{EVERYTHING, status};
 use super::command::Place;
 use super::forward::Forward;
 use super::refs::branch_ref;
-use super::{Repo, files};
+use super::{Repo, files, submodules};
 use crate::model::{CommitId, Destination, Problem};
 
 /// What a landing is called in the log of its branch.
@@ -107,8 +107,11 @@ fn operation(place: &Place) -> Result<Option<&'static str>> {
 pub fn check_overlap(holder: &Place, touched: &BTreeSet<PathBuf>) -> Result<()> {
     let root = &holder.dir;
     let mut overlap = BTreeSet::<&Path>::new();
-    let uncommitted = status(holder, &EVERYTHING)?;
-    for (_, dirty) in &uncommitted {
+    let mut uncommitted = Vec::from_iter(status(holder, &EVERYTHING)?.into_iter().map(|it| it.1));
+    for path in touched.iter().filter(|path| files::is_repository(&root.join(path))) {
+        uncommitted.extend(submodules::is_dirty(&holder.nested(path))?.then(|| path.clone()));
+    }
+    for dirty in &uncommitted {
         let is_folder = files::is_folder(&root.join(dirty));
         if dirty.ancestors().any(|path| touched.contains(path)) {
             overlap.insert(dirty);

@@ -94,8 +94,10 @@ fn parse(output: &[u8]) -> Result<Vec<Changed>> {
 }
 
 /// The paths that `git status` lists with these options, each after its two-letter code.
+///
+/// Git would enter a submodule under that one's real settings, so its files are not looked at.
 pub fn status(place: &Place, options: &[&str]) -> Result<Vec<([u8; 2], PathBuf)>> {
-    let args = ["status", "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=none"];
+    let args = ["status", "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"];
     let output = place.git(args.iter().chain(options).copied()).bytes()?;
     let entry = |field: &[u8]| match field {
         // Collecting the components drops the slash after a folder.
@@ -105,6 +107,8 @@ pub fn status(place: &Place, options: &[&str]) -> Result<Vec<([u8; 2], PathBuf)>
     Ok(fields(&output).filter_map(entry).collect())
 }
 
+/// Makes `status` list what is untracked, a whole folder as one entry.
+pub const UNTRACKED: &str = "--untracked-files=normal";
 /// Makes `status` list every untracked file, and each ignored file or wholly ignored folder.
 pub const EVERYTHING: [&str; 2] = ["--untracked-files=all", "--ignored=matching"];
 
@@ -112,9 +116,7 @@ pub const EVERYTHING: [&str; 2] = ["--untracked-files=all", "--ignored=matching"
 /// is left out, since git would list its parts as if they stood alone.
 pub fn ignored(place: &Place) -> Result<Vec<PathBuf>> {
     let stands_alone = |path: &PathBuf| !parents(path).any(|it| is_marked(&place.dir.join(it)));
-    // What is in a submodule does not matter here, so git need not enter one.
-    let options = [&EVERYTHING[..], &["--ignore-submodules=dirty"]].concat();
-    let entries = status(place, &options)?.into_iter();
+    let entries = status(place, &EVERYTHING)?.into_iter();
     Ok(entries
         .filter(|(code, _)| code == b"!!")
         .map(|(_, path)| path)
@@ -162,7 +164,7 @@ impl Repo {
     }
 
     /// Every path at which two trees or commits differ.
-    pub(super) fn touched(&self, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
+    pub fn touched(&self, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
         let args = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none"];
         Ok(self.store().git(args).arg(from).arg(to).arg("--").paths()?.into_iter().collect())
     }

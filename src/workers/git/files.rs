@@ -1,11 +1,14 @@
 //! Looks at, copies and removes files without ever following a symbolic link.
 
-use std::fs::{self, Metadata, Permissions};
-use std::io::ErrorKind;
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+
+/// Of a settings file or a hook. Real ones have a few kilobytes.
+pub const MAX_READ: u64 = 4 << 20;
 
 /// The folders that lead to a relative path, innermost first.
 pub fn parents(path: &Path) -> impl Iterator<Item = &Path> {
@@ -28,6 +31,12 @@ pub fn is_folder(path: &Path) -> bool {
 
 pub fn is_repository(dir: &Path) -> bool {
     is_folder(dir) && dir.join(".git").symlink_metadata().is_ok()
+}
+
+/// The start of a plain file, or of the one that a link leads to. A pipe would never end.
+pub fn start_of(path: &Path) -> Option<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path.is_file().then_some(path)?).ok()?, Vec::new());
+    file.take(MAX_READ).read_to_end(&mut bytes).ok().map(|_| bytes)
 }
 
 /// Visits `start` and what is under it, as paths relative to `root`, parents first. `visit` says
@@ -74,6 +83,15 @@ pub fn copy(from: &Path, to: &Path, metadata: &Metadata) -> Result<()> {
         Ok(())
     };
     attempt().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+}
+
+/// Copies an index with its date, by which git knows the files that may have changed as it was written.
+pub fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+    let (mut from, mut to) = (File::open(from)?, File::create(to)?);
+    let original = from.metadata()?;
+    std::io::copy(&mut from, &mut to)?;
+    to.set_permissions(original.permissions())?;
+    to.set_modified(original.modified()?)
 }
 
 /// Copies `from` and all that is under it to `to`.

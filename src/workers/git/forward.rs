@@ -5,7 +5,7 @@
 //! afterwards only the index is left to bring along.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -74,7 +74,7 @@ impl<'a> Forward<'a> {
         let own = ["HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock", "reftable/tables.list.lock"];
         let mut locks = self.repo.ref_locks(self.branch);
         locks.extend(own.map(|lock| self.git_dir.join(lock)));
-        attempt.sweep(&locks)?;
+        attempt.sweep(self.repo, &locks)?;
         if !self.repo.has_reached(self.branch, &commit)? {
             self.put_back(&parent, &commit).with_context(|| {
                 let folder = self.holder.dir.display();
@@ -158,10 +158,8 @@ impl<'a> Forward<'a> {
         let (index, copy) = (self.git_dir.join("index"), self.git_dir.join(INDEX_COPY));
         files::remove(&copy)?;
         files::remove(&copy.with_extension("lock"))?;
-        if let Ok(file) = index.metadata() {
-            fs::copy(&index, &copy).context("cannot copy the index")?;
-            // By this date git knows which files may have changed in the instant it was written.
-            File::options().write(true).open(&copy)?.set_modified(file.modified()?)?;
+        if index.exists() {
+            files::copy_index(&index, &copy).context("cannot copy the index")?;
         }
         Ok(self.holder.clone().with("GIT_INDEX_FILE", copy))
     }

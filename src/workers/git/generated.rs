@@ -19,8 +19,9 @@ const BUILD_MARKS: [&str; 4] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMa
 
 const DEPENDENCY_FOLDERS: &str = "node_modules bower_components .pnpm-store vendor Pods";
 
-fn is_named(path: &Path, names: &str) -> bool {
-    path.file_name().is_some_and(|name| names.split(' ').any(|known| name == known))
+/// Whether `path` ends in one of the `names`, which stand apart by spaces.
+pub fn is_named(path: &Path, names: &str) -> bool {
+    names.split(' ').any(|name| path.ends_with(name))
 }
 
 pub fn is_manifest(path: &Path) -> bool {

@@ -1,4 +1,4 @@
-//! Finds the checkouts that use a branch.
+//! Finds the repository's checkouts, and those that use a branch.
 
 use std::fs;
 use std::path::PathBuf;
@@ -41,7 +41,17 @@ impl Repo {
         if ours.is_ok_and(|git_dir| git_dir == self.common_dir()) {
             return Ok(self.checkout().to_owned());
         }
-        self.place(&listed).git(["rev-parse", "--show-toplevel"]).path()
+        self.place(&listed).unvetted().git(["rev-parse", "--show-toplevel"]).path()
+    }
+
+    /// The checkouts that exist, as far as git's folder tells.
+    pub(super) fn checkouts(&self) -> Vec<PathBuf> {
+        let named = self.records().filter_map(|record| {
+            Some(record.join(path_from(fs::read(record.join("gitdir")).ok()?.trim_ascii_end())))
+        });
+        let links = [self.common_dir().to_owned()].into_iter().chain(named);
+        let links = links.filter(|link| link.ends_with(".git"));
+        links.filter_map(|link| link.parent()?.canonicalize().ok()).collect()
     }
 
     /// The operation, in any checkout, that has left `branch` for now and will come back to it.

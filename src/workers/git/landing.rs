@@ -1,12 +1,12 @@
 //! Prepares a landing: checks that it can work, squashes the change, and describes the commit.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
 use super::advance::check_overlap;
-use super::command::{NO_MAINTENANCE, Place, fields, path_from};
+use super::command::{Place, fields, path_from};
 use super::refs::branch_ref;
 use super::{Repo, files};
 use crate::model::{CommitId, Destination, Problem, Snapshot, TreeId};
@@ -130,15 +130,14 @@ impl Repo {
         // A gate may have removed the `.git` file, and git would then look in the folders above.
         let checkout = self.whole_checkout(path)?;
         checkout.relink()?;
-        let spare = message_file.with_extension("hooks");
-        let (variables, hooks) = self.users_own(&checkout.place, &spare)?;
-        let assigned = |name: &OsStr, value: &OsStr| [name, value].join(OsStr::new("="));
+        let obeying = self.obeying(&checkout.place)?;
+        let assigned = |(name, value): (&str, OsString)| [name.into(), value].join(OsStr::new("="));
         let launch = Launch::new("/bin/sh", path, self.env().clone())
             .args(["-c", ON_THIS_TERMINAL, "sh", "env"])
-            .args(variables.iter().map(|(name, value)| assigned(name, value)))
+            .args(obeying.variables().map(assigned))
             .args([self.env().find("git", "/".as_ref()).context("git is not on PATH")?])
-            .args(NO_MAINTENANCE)
-            .args(["-c".into(), assigned("core.hooksPath".as_ref(), hooks.as_ref())]);
+            .args(obeying.options());
+        obeying.keep();
         Ok(launch.args(["commit", "--cleanup=whitespace", "--file"]).args([message_file]))
     }
 }

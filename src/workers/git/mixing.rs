@@ -1,6 +1,5 @@
 //! Reads single files of commits, and makes commits that mix the files of two.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -72,10 +71,6 @@ impl Repo {
         let objects = self.objects()?;
         objects.tree(commit)?;
         Ok(Files { repo: self.clone(), objects, commit: commit.clone() })
-    }
-
-    pub fn changed_paths(&self, from: &CommitId, to: &CommitId) -> Result<BTreeSet<PathBuf>> {
-        self.touched(from.as_str(), to.as_str())
     }
 
     /// A commit on top of `parent` that holds `own` with these edits, which take from `other`.

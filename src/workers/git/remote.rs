@@ -1,12 +1,10 @@
 //! The repository's remotes: where they are, what they hold, and the one push that we ever make.
 
-use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use super::Repo;
-use super::command::NO_MAINTENANCE;
 use super::refs::branch_ref;
 use crate::model::{CommitId, Problem};
 use crate::workers::process::{Launch, errand, excerpt};
@@ -77,26 +75,28 @@ impl Repo {
     ) -> Result<usize> {
         let user = self.user_side();
         if user.resolve(&format!("{tip}^{{commit}}"))?.is_none() {
-            let fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", remote];
-            user.git(fetch).arg(branch_ref(branch)).run()?;
+            let fetch =
+                "fetch --no-tags --no-write-fetch-head --no-recurse-submodules --refmap= --";
+            user.git(fetch.split(' ')).arg(remote).arg(branch_ref(branch)).run()?;
         }
         Ok(user.git(["rev-list", "--count", &format!("{tip}..{commit}")]).text()?.parse()?)
     }
 
     /// Pushes one commit to one branch, never by force. The user's hooks run, as LFS needs.
     pub async fn push(&self, remote: &str, commit: &CommitId, branch: &str) -> Result<()> {
-        let spare = tempfile::tempdir()?;
-        let (variables, hooks) = self.users_own(&self.user_side(), &spare.path().join("hooks"))?;
-        let env =
-            variables.iter().fold(self.env().clone(), |env, (name, value)| env.with(name, value));
-        let env = env.with("GIT_TERMINAL_PROMPT", "0");
-        let hooks =
-            ["-c".into(), OsString::from_iter(["core.hooksPath=".as_ref(), hooks.as_os_str()])];
+        let user = self.user_side();
+        let obeying = self.obeying(&user)?;
+        let env = self.env().clone().with("GIT_TERMINAL_PROMPT", "0");
+        let env = obeying.variables().fold(env, |env, (name, value)| env.with(name, value));
         let refspec = format!("{commit}:{}", branch_ref(branch));
-        let launch = Launch::new("git", &self.user_side().dir, env)
-            .args(NO_MAINTENANCE)
-            .args(hooks)
-            .args(["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec]);
+        let launch = Launch::new("git", &user.dir, env).args(obeying.options()).args([
+            "push",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            remote,
+            &refspec,
+        ]);
         let ran = errand(&launch, PUSH_LIMIT).await?;
         if ran.code != Some(0) {
             let said = format!("{}{}", String::from_utf8_lossy(&ran.out), ran.err);

@@ -1,4 +1,4 @@
-//! Finds the user's repository, and the commit that a task starts from.
+//! Finds the user's repository, and the places in it at which git is run.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -7,10 +7,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::Lookout;
-use super::changes::status;
 use super::command::Place;
-use super::refs::branch_ref;
-use crate::model::{CommitId, Problem};
+use crate::model::Problem;
 use crate::workers::process::Env;
 
 /// The first git whose `merge-tree` merges without a working tree.
@@ -24,16 +22,6 @@ struct Inner {
     common_dir: PathBuf,
     env: Env,
     lookout: Option<Arc<Lookout>>,
-}
-
-/// What a task starts from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Start {
-    pub commit: CommitId,
-    /// The short name of the branch that a winner lands on.
-    pub target: Option<String>,
-    /// Whether the user's checkout holds edits or untracked files, which the task will not see.
-    pub uncommitted: bool,
 }
 
 impl Repo {
@@ -92,41 +80,6 @@ impl Repo {
     /// The git folder that all checkouts share. It is canonical, and identifies the repository.
     pub fn common_dir(&self) -> &Path {
         &self.0.common_dir
-    }
-
-    /// Resolves `base`, which is `HEAD` by default.
-    pub fn start(&self, base: Option<&str>) -> Result<Start> {
-        let user = self.place(self.checkout());
-        let name = base.unwrap_or("HEAD");
-        let uncommitted = !status(&user, &["--untracked-files=normal"])?.is_empty();
-        // Asked apart, because git prefers a tag of the same name.
-        if self.is_branch_name(name)?
-            && let Some(commit) = self.tip(&branch_ref(name))?
-        {
-            return Ok(Start { commit, target: Some(name.to_owned()), uncommitted });
-        }
-        let object = user.resolve(name).ok().flatten();
-        let commit = object.map(|id| user.resolve(&format!("{id}^{{commit}}"))).transpose()?;
-        let Some(commit) = commit.flatten().map(CommitId::new) else {
-            bail!(match base {
-                Some(base) => Problem::usage(format!("`{base}` names no commit"))
-                    .hint("Give --base a branch, a tag or a commit id."),
-                None => Problem::usage("this branch has no commit yet")
-                    .hint("Make a first commit: a task starts from one."),
-            });
-        };
-        let mut target = None;
-        let named = user.git(["rev-parse", "--verify", "--symbolic-full-name", name]).text().ok();
-        for branch in [named, user.head_ref()?].into_iter().flatten() {
-            if let Some(short) = branch.strip_prefix("refs/heads/")
-                && let Some(tip) = self.tip(&branch)?
-                && self.is_ancestor(&commit, &tip)?
-            {
-                target = Some(short.to_owned());
-                break;
-            }
-        }
-        Ok(Start { commit, target, uncommitted })
     }
 
     /// The user's name as git has it, or else their login.

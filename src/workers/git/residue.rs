@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::generated::is_named;
 use super::{Repo, files};
 
 /// Folders whose tools check each entry against the source before they use it.
@@ -136,10 +137,6 @@ fn trim_cargo_target(target: &Path, own: &BTreeSet<String>) -> Result<()> {
         }
         Ok(keep && enter)
     })
-}
-
-fn is_named(path: &Path, names: &str) -> bool {
-    names.split(' ').any(|name| path.ends_with(name))
 }
 
 fn is_cargo_target(folder: &Path) -> bool {

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::checkout::Checkout;
 use super::command::{Place, fields, path_from};
 use super::objects::{Entry, GITLINK};
-use super::{Repo, files, submodules};
+use super::{Lookout, Repo, files, submodules};
 use crate::model::{CommitId, TreeId};
 
 /// Larger files are kept outside git, unless LFS takes them. Hosts warn from this size on.
@@ -69,7 +69,7 @@ pub struct PrivateIndex {
 
 impl PrivateIndex {
     pub fn empty(repo: &Repo, place: &Place, like: &CommitId, keep: Keep) -> Result<Self> {
-        let dir = tempfile::Builder::new().prefix("photofinish-index").tempdir()?;
+        let dir = repo.lookout().map_or(&Lookout::default(), |it| it).scratch("index")?;
         let place = place.clone().with("GIT_INDEX_FILE", dir.path().join("index"));
         let mut index = Self { place, dir, null_id: "0".repeat(like.as_str().len()) };
         if keep == Keep::Briefly {
@@ -86,10 +86,7 @@ impl PrivateIndex {
     pub fn copied(self, git_dir: &Path, commit: &CommitId) -> Result<(Self, Vec<IndexEntry>)> {
         let private = self.dir.path().join("index");
         let copy = || {
-            let (mut from, mut to) = (File::open(git_dir.join("index"))?, File::create(&private)?);
-            std::io::copy(&mut from, &mut to)?;
-            // By this date git knows which files may have changed in the instant it was written.
-            to.set_modified(from.metadata()?.modified()?)?;
+            files::copy_index(&git_dir.join("index"), &private)?;
             index_entries(&self.place)
         };
         let entries = copy().or_else(|_| {

@@ -1,12 +1,12 @@
 //! Checks out submodules, and tells what an agent did to them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
-use super::changes::{EVERYTHING, status};
+use super::changes::{EVERYTHING, UNTRACKED, status};
 use super::command::{Place, fields, path_from};
 use super::objects::{Entry, GITLINK, oid};
 use super::stage::{IndexEntry, index_entries};
@@ -20,7 +20,9 @@ fn declared(place: &Place) -> Result<Vec<(String, PathBuf)>> {
     let module = |field: &[u8]| {
         let (key, path) = field.split_once_str("\n")?;
         let name = key.to_str().ok()?.strip_prefix("submodule.")?.strip_suffix(".path")?;
-        Some((name.to_owned(), path_from(path)))
+        // The name is also that of a folder.
+        let is_safe = Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
+        (is_safe && !name.is_empty()).then(|| (name.to_owned(), path_from(path)))
     };
     Ok(fields(&output).filter_map(module).collect())
 }
@@ -39,13 +41,18 @@ impl Repo {
     fn fill_level(&self, place: &Place, entries: &[IndexEntry], users: &Path) -> Result<()> {
         for (name, path) in declared(place)? {
             let wanted =
-                |it: &IndexEntry| it.path == path && it.entry.mode == GITLINK && !it.skipped;
+                |it: &&IndexEntry| it.path == path && it.entry.mode == GITLINK && !it.skipped;
             let policy = place.git(["config", &format!("submodule.{name}.update")]).answer()?;
-            if !entries.iter().any(wanted) || policy.as_deref() == Some("none") {
+            let Some(link) = entries.iter().find(wanted) else { continue };
+            if policy.as_deref() == Some("none") {
                 continue;
             }
             let clone = users.join("modules").join(&name);
-            self.update_submodule(place, &name, &path, &clone).with_context(|| {
+            let filled = reuse(place, &name, link).and_then(|is_done| match is_done {
+                true => Ok(()),
+                false => self.clone_submodule(place, &name, &path, &clone),
+            });
+            filled.with_context(|| {
                 Problem::new(format!("cannot check out the submodule {}", path.display())).hint(
                     format!(
                         "Run `git submodule update --init --recursive` in your checkout, \
@@ -63,14 +70,14 @@ impl Repo {
     }
 
     /// Tries the user's own `clone` first, which needs no network and has their unpushed commits.
-    fn update_submodule(&self, place: &Place, name: &str, path: &Path, clone: &Path) -> Result<()> {
+    fn clone_submodule(&self, place: &Place, name: &str, path: &Path, clone: &Path) -> Result<()> {
         let literal = place.clone().with("GIT_LITERAL_PATHSPECS", "1");
         let update = || {
             let git = literal.git(["submodule", "update", "--checkout", "--force", "--"]);
             git.arg(path).config(&format!("submodule.{name}.active"), "true")
         };
         let inner = place.nested(path);
-        if clone.is_dir() && !files::is_repository(&inner.dir) {
+        if clone.is_dir() {
             let local = update().config(&format!("submodule.{name}.url"), clone);
             let copied = local.config("protocol.file.allow", "always").run();
             // A push from the copy must not go to the user's clone.
@@ -86,10 +93,55 @@ impl Repo {
         }
         {
             let _lock = self.lock()?;
-            literal.git(["submodule", "init", "--"]).arg(path).run()?;
+            literal.unvetted().git(["submodule", "init", "--"]).arg(path).run()?;
         }
         update().run()
     }
+}
+
+/// Checks out the commit of `link` in the copy that an earlier use of the checkout has left. If there
+/// is none, or it has been tampered with, what there is goes: `git submodule` would obey its settings.
+fn reuse(place: &Place, name: &str, link: &IndexEntry) -> Result<bool> {
+    let (inner, git_dir, kept) = (place.nested(&link.path), place.git_dir(), Path::new("modules"));
+    let history = git_dir.join(kept).join(name);
+    let is_own = || {
+        let (named, own) = (inner.git_dir().canonicalize().ok()?, git_dir.canonicalize().ok()?);
+        let is_faithful = inner.frozen().ok()?.is_none_or(|it| it.is_faithful);
+        Some(named == own.join(kept).join(name) && is_faithful)
+    };
+    if files::is_repository(&inner.dir) && is_own() == Some(true) {
+        let id = link.entry.id.to_string();
+        let check_out =
+            || inner.git(["checkout", "--quiet", "--force", "--detach", &id, "--"]).run();
+        let fetch = || inner.git(["fetch", "--no-recurse-submodules", "origin"]).run();
+        if check_out().or_else(|_| fetch().and_then(|()| check_out())).is_ok() {
+            return Ok(true);
+        }
+    }
+    let is_inside = !files::is_blocked(&git_dir, &kept.join(name))
+        && !files::is_blocked(&place.dir, &link.path);
+    ensure!(is_inside, "a link stands in its way");
+    files::remove(&history)?;
+    files::remove(&inner.dir)?;
+    fs::create_dir_all(&inner.dir)?;
+    Ok(false)
+}
+
+/// The repositories that the index of `place` holds as submodules, and that are checked out.
+fn checked_out(place: &Place) -> Result<Vec<Place>> {
+    let links = index_entries(place)?.into_iter().filter(|it| it.entry.mode == GITLINK);
+    let links = links.filter(|it| !files::is_blocked(&place.dir, &it.path));
+    let inner = links.map(|it| place.nested(&it.path));
+    Ok(inner.filter(|inner| files::is_repository(&inner.dir)).collect())
+}
+
+/// Whether anything in `place` or in a submodule of it is uncommitted, and not ignored.
+pub fn is_dirty(place: &Place) -> Result<bool> {
+    let mut found = !status(place, &[UNTRACKED])?.is_empty();
+    for inner in checked_out(place)? {
+        found = found || is_dirty(&inner)?;
+    }
+    Ok(found)
 }
 
 /// What a snapshot can say of the repository at `path`, which the index holds as a submodule: the
@@ -105,7 +157,7 @@ pub fn settle(place: &Place, path: &Path, at_fork: Option<Entry>) -> Result<(Opt
             return Ok((at_fork, false));
         }
     }
-    Ok((entry, status(&inner, &["--untracked-files=normal"]).is_ok_and(|dirt| dirt.is_empty())))
+    Ok((entry, is_dirty(&inner).is_ok_and(|is_dirty| !is_dirty)))
 }
 
 /// Whether a submodule that looks clean, or one within it, has ignored files, a stash or a branch
@@ -114,9 +166,8 @@ pub fn hides_work(inner: &Place) -> Result<bool> {
     // With no wildcard, `--glob` would look under the name rather than at it.
     let own = ["rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--"];
     let mut found = !inner.git(own).text()?.is_empty() || !status(inner, &EVERYTHING)?.is_empty();
-    for (_, path) in declared(inner)? {
-        let deeper = inner.nested(&path);
-        found = found || (files::is_repository(&deeper.dir) && hides_work(&deeper)?);
+    for deeper in checked_out(inner)? {
+        found = found || hides_work(&deeper)?;
     }
     Ok(found)
 }

@@ -1,12 +1,10 @@
 //! Looks after all that we keep in a repository: lists it, mends its links, and deletes it.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::Repo;
-use super::command::path_from;
 use super::refs::RouteRef;
 use crate::model::{RouteId, TaskId};
 
@@ -31,11 +29,8 @@ impl Repo {
     /// Points the checkouts under `folder` at the repository, which has moved.
     pub fn relink_checkouts(&self, folder: &Path) -> Result<()> {
         let folder = folder.canonicalize()?;
-        for named in self.records().filter_map(|record| fs::read(record.join("gitdir")).ok()) {
-            if let Some(path) = path_from(named.trim_ascii_end()).parent()
-                && path.starts_with(&folder)
-                && let Ok(checkout) = self.whole_checkout(path)
-            {
+        for path in self.checkouts().iter().filter(|path| path.starts_with(&folder)) {
+            if let Ok(checkout) = self.whole_checkout(path) {
                 checkout.relink()?;
             }
         }

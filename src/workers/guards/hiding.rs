@@ -41,24 +41,56 @@ impl Mask {
         texts.for_each(|text| *text = self.hide(text));
     }
 
-    /// Hides in every string of a value.
+    /// Hides in every string of a value, but not in the name of a variant that is spelt like a secret.
     pub fn hide_within<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
-        let hidden = serde_json::to_value(&value).and_then(|mut json| {
-            self.hide_json(&mut json);
-            serde_json::from_value(json)
-        });
-        hidden.unwrap_or(value)
+        let Ok(mut json) = serde_json::to_value(&value) else { return value };
+        let mut changes = Vec::new();
+        self.find_changes(&json, "", &mut changes);
+        changes.into_iter().fold(value, |value, (pointer, hidden)| {
+            let mut changed = json.clone();
+            if let Some(text) = changed.pointer_mut(&pointer) {
+                *text = hidden.into();
+            }
+            T::deserialize(&changed).inspect(|_| json = changed).unwrap_or(value)
+        })
     }
 
-    fn hide_json(&self, json: &mut Value) {
+    /// The strings under `pointer` that hold something to hide, each with what it becomes.
+    fn find_changes(&self, json: &Value, pointer: &str, changes: &mut Vec<(String, String)>) {
         match json {
-            Value::String(text) => *text = self.hide(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_json(item)),
+            Value::String(text) => {
+                let hidden = Some(self.hide(text)).filter(|hidden| hidden != text);
+                changes.extend(hidden.map(|hidden| (pointer.into(), hidden)));
+            }
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.find_changes(item, &format!("{pointer}/{index}"), changes);
+                }
+            }
             Value::Object(fields) => {
-                let open = fields.iter_mut().filter(|(name, _)| !EXACT.contains(&name.as_str()));
-                open.for_each(|(_, field)| self.hide_json(field));
+                for (name, field) in fields.iter().filter(|it| !EXACT.contains(&it.0.as_str())) {
+                    let name = name.replace('~', "~0").replace('/', "~1");
+                    self.find_changes(field, &format!("{pointer}/{name}"), changes);
+                }
             }
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{NewTest, OnBase};
+    use crate::workers::process::Env;
+
+    #[test]
+    fn a_secret_that_is_spelt_like_a_variant_is_hidden_all_the_same() {
+        let mask = Mask::default().with([&Env::default().with("DB_PASS", "passes")]);
+        let test = |name: &str| NewTest { name: name.into(), on_base: OnBase::Passes };
+        assert_eq!(
+            mask.hide_within([test("it passes"), test("passes too")]),
+            [test("it [hidden $DB_PASS]"), test("[hidden $DB_PASS] too")]
+        );
     }
 }

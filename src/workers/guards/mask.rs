@@ -25,7 +25,8 @@ const MAX_JOINER_BYTES: usize = 8;
 const MAX_FILE_BYTES: u64 = 64 << 10;
 
 /// Passwords of development setups, which are also words of every project's code and tests.
-const STOCK_WORDS: [&str; 10] = [
+const STOCK_WORDS: [&str; 11] = [
+    "hidden",
     "password",
     "postgres",
     "secret",

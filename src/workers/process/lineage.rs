@@ -3,12 +3,12 @@
 //! Keeper and wardens adopt every orphan below them, so no new session, fork or environment takes a
 //! process out from under them.
 
-use std::ffi::OsString;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
 
 use tokio::net::UnixStream;
 
+use super::census;
 use crate::model::Problem;
 
 /// An ancestor that exits while the line is read makes it start over.
@@ -23,19 +23,19 @@ pub fn of_peer(stream: &UnixStream) -> Option<Vec<i32>> {
         pid => of(pid)?,
     };
     // Asked last: if it still lives, then the pid was its own all along.
-    system::is_alive(stream.as_fd()).then_some(line)
+    is_alive(stream.as_fd()).then_some(line)
 }
 
 pub fn of(pid: i32) -> Option<Vec<i32>> {
     (0..ATTEMPTS).find_map(|_| {
-        let (mut line, mut next) = (vec![pid], system::parent(pid)?);
+        let (mut line, mut next) = (vec![pid], census::parent(pid)?);
         while next != 0 && !line.contains(&next) {
             line.push(next);
             // One that cannot be read is hidden from this user, or gone, which shows below.
-            next = system::parent(next).unwrap_or(0);
+            next = census::parent(next).unwrap_or(0);
         }
         // A parent that exited, so that its pid could be used again, has lost its child.
-        line.windows(2).all(|pair| system::parent(pair[0]) == Some(pair[1])).then_some(line)
+        line.windows(2).all(|pair| census::parent(pair[0]) == Some(pair[1])).then_some(line)
     })
 }
 
@@ -50,64 +50,31 @@ pub fn ensure_person(common_dir: &Path) -> Result<(), Problem> {
 
 /// Whether this is a keeper of that repository, or one of its wardens, with any state folder.
 pub fn is_keeper(pid: i32, common_dir: &Path) -> bool {
-    matches!(&system::arguments(pid)[..], [_, role, _, dir] if role == "keeper" && dir == common_dir)
+    matches!(&census::arguments(pid)[..], [_, role, _, dir] if role == "keeper" && dir == common_dir)
 }
 
+/// Of the very process that connected. Before Linux 6.5 only its pid is known.
 #[cfg(target_os = "linux")]
-mod system {
-    use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
-    use std::os::unix::ffi::OsStrExt;
+fn is_alive(socket: BorrowedFd) -> bool {
+    use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
-    use bstr::ByteSlice;
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-    use super::OsString;
-
-    pub fn parent(pid: i32) -> Option<i32> {
-        let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The name before these fields may hold anything, brackets too.
-        stat.rsplit_once_str(")")?.1.fields().nth(1)?.to_str().ok()?.parse().ok()
+    let (mut pidfd, mut size) = (-1, size_of::<libc::c_int>() as libc::socklen_t);
+    let (level, name) = (libc::SOL_SOCKET, libc::SO_PEERPIDFD);
+    // SAFETY: the kernel writes at most `size` bytes to `pidfd`.
+    if unsafe {
+        libc::getsockopt(socket.as_raw_fd(), level, name, (&raw mut pidfd).cast(), &mut size)
+    } != 0
+    {
+        return std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOPROTOOPT);
     }
-
-    pub fn arguments(pid: i32) -> Vec<OsString> {
-        let line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        let words = line.strip_suffix(b"\0").unwrap_or(&line).split_str("\0");
-        words.map(|word| std::ffi::OsStr::from_bytes(word).into()).collect()
-    }
-
-    /// Of the very process that connected. Before Linux 6.5 only its pid is known.
-    pub fn is_alive(socket: BorrowedFd) -> bool {
-        let (mut pidfd, mut size) = (-1, size_of::<libc::c_int>() as libc::socklen_t);
-        let (level, name) = (libc::SOL_SOCKET, libc::SO_PEERPIDFD);
-        // SAFETY: the kernel writes at most `size` bytes to `pidfd`.
-        if unsafe {
-            libc::getsockopt(socket.as_raw_fd(), level, name, (&raw mut pidfd).cast(), &mut size)
-        } != 0
-        {
-            return std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOPROTOOPT);
-        }
-        // SAFETY: the descriptor is new, and nobody else's.
-        let pidfd = unsafe { OwnedFd::from_raw_fd(pidfd) };
-        poll(&mut [PollFd::new(&pidfd, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
-    }
+    // SAFETY: the descriptor is new, and nobody else's.
+    let pidfd = unsafe { OwnedFd::from_raw_fd(pidfd) };
+    poll(&mut [PollFd::new(&pidfd, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
 }
 
 #[cfg(not(target_os = "linux"))]
-mod system {
-    use super::OsString;
-    use crate::workers::process::{Env, Launch};
-
-    pub fn parent(pid: i32) -> Option<i32> {
-        let ps = Launch::new("/bin/ps", "/".as_ref(), Env::default());
-        let output = ps.args(["-o", "ppid=", "-p", &pid.to_string()]).command().output().ok()?;
-        String::from_utf8_lossy(&output.stdout).trim().parse().ok()
-    }
-
-    pub fn arguments(_pid: i32) -> Vec<OsString> {
-        Vec::new()
-    }
-
-    pub fn is_alive(_socket: std::os::fd::BorrowedFd) -> bool {
-        true
-    }
+fn is_alive(_socket: BorrowedFd) -> bool {
+    true
 }

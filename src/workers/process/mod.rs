@@ -1,6 +1,7 @@
 //! Starting and ending child processes.
 
 mod capture;
+pub mod census;
 pub mod channel;
 mod child;
 mod environment;

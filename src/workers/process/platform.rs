@@ -1,4 +1,4 @@
-//! All that differs between Linux and macOS.
+//! What a process does to itself and to its descendants, where Linux and macOS differ.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -51,7 +51,7 @@ pub fn give_back_memory() {
 /// The processes below `root`, parents first, without those at or below one of `spared`.
 pub fn descendants(root: Pid, spared: &[Pid]) -> Vec<Pid> {
     let mut children: BTreeMap<i32, Vec<Pid>> = BTreeMap::new();
-    for (pid, parent) in parents() {
+    for (pid, parent) in super::census::all() {
         children
             .entry(parent)
             .or_default()
@@ -64,28 +64,4 @@ pub fn descendants(root: Pid, spared: &[Pid]) -> Vec<Pid> {
         next += 1;
     }
     found.split_off(1)
-}
-
-/// Every process, with its parent.
-#[cfg(target_os = "linux")]
-fn parents() -> impl Iterator<Item = (i32, i32)> {
-    use bstr::ByteSlice;
-
-    std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
-        let entry = entry.ok()?;
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The name before these fields may hold anything, brackets too.
-        let (_, fields) = stat.rsplit_once_str(")")?;
-        Some((pid, fields.fields().nth(1)?.to_str().ok()?.parse().ok()?))
-    })
-}
-
-#[cfg(not(target_os = "linux"))]
-fn parents() -> impl Iterator<Item = (i32, i32)> {
-    let ps = super::Launch::new("/bin/ps", "/".as_ref(), super::Env::default());
-    let listing = ps.args(["-axo", "pid=,ppid="]).command().output().map(|output| output.stdout);
-    let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
-    let numbers: Vec<i32> = listing.split_whitespace().flat_map(str::parse).collect();
-    numbers.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect::<Vec<_>>().into_iter()
 }

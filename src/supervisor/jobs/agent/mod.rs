@@ -33,6 +33,7 @@ pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
         None if let Some(exit) = route.session.and_then(|session| session.ended) => {
             let mut attendant = Attendant::new(context, id, terminal)?;
             attendant.count().await?;
+            context.look_after_exit(id).await;
             return attendant.part(Some(exit));
         }
         None if route.session.is_some_and(|session| session.started) || !route.is_in_turn() => {
@@ -55,6 +56,10 @@ pub async fn attend(context: &Context, id: RouteId) -> Result<()> {
     attachment.finish().await;
     drain(&mut attendant, &mut attachment);
     attendant.count().await?;
+    // A turn that is handed in has a look of its own.
+    if !matches!(exit, Ok(Some(Exit::Code(0)))) || !context.task()?.route(id)?.1.is_in_turn() {
+        context.look_after_exit(id).await;
+    }
     if exit.as_ref().is_err_and(anyhow::Error::is::<Unguarded>) {
         tell(context, AgentEvent::Lost);
         return Ok(());

@@ -98,7 +98,8 @@ impl Survey {
 
     fn drop_test(&mut self, source: &Source, test: &Declared, doubt: fn(String) -> Doubt) {
         self.fates.dropped.push(test.name.clone());
-        self.doubts.push(doubt(format!("{}::{}", source.path.display(), test.name)));
+        let name = format!("{}::{}", source.path.display(), test.name);
+        self.doubts.push(doubt(self.mask.hide(&name)));
     }
 
     /// Notes what changed in a file besides the tests that it declares.
@@ -115,7 +116,7 @@ impl Survey {
             !other.is_old && (is_namesake || other.new.text == source.old.text)
         };
         if !source.is_new && source.was_unread_test() && !all.iter().any(is_heir) {
-            self.unread_removals.push(Doubt::Removed(path));
+            self.unread_removals.push(Doubt::Removed(self.mask.hide(&path)));
         }
         let [was, is] = [&source.old, &source.new].map(|it| it.support(!source.is_test_file));
         // A new file's own text matters where it declares no test, as with a conftest.

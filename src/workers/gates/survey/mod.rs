@@ -18,6 +18,7 @@ use super::pairing::excerpts;
 use super::roles::{Patterns, Role};
 use crate::model::{CommitId, Doubt, Fates, MAX_NAME_CHARS, Run, TestChange, one_line};
 use crate::workers::git::{Edit, Files, Repo, is_manifest};
+use crate::workers::guards::Mask;
 
 /// Changed files that may declare tests are held in memory together.
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -28,8 +29,10 @@ const PACKAGES: [&str; 3] = ["package.json", "Cargo.toml", "go.mod"];
 
 pub type Edits = Vec<(PathBuf, Edit)>;
 
+/// Its names and quotations have their secrets hidden, as those in a gate's record have.
 #[derive(Default)]
 pub struct Survey {
+    mask: Mask,
     pub changes: Vec<TestChange>,
     /// Of the whole content of those changes.
     pub digest: Sha256,
@@ -62,13 +65,20 @@ struct Sides<'a> {
     expected_paths: Patterns,
 }
 
-pub fn survey(repo: &Repo, run: &Run, fork: &CommitId, commit: &CommitId) -> Result<Survey> {
+pub fn survey(
+    repo: &Repo,
+    run: &Run,
+    fork: &CommitId,
+    commit: &CommitId,
+    mask: &Mask,
+) -> Result<Survey> {
     let (base, route) = (repo.files(fork)?, repo.files(commit)?);
     let (definition, expected) = (Definition::read(&run.plan, &base)?, &run.expected_to_change);
     let expected_paths = Patterns::new(expected.iter().map(String::as_str));
     let sides = Sides { base, route, definition, expected, expected_paths };
-    let touched = repo.changed_paths(fork, commit)?;
-    let (mut survey, mut sources, mut held) = (Survey::default(), Vec::new(), 0);
+    let touched = repo.touched(fork.as_str(), commit.as_str())?;
+    let (mut survey, mut sources, mut held) =
+        (Survey { mask: mask.clone(), ..Survey::default() }, Vec::new(), 0);
     for path in &touched {
         if let Some(source) = survey.take_in(path, &sides)? {
             held += source.old.text.len() + source.new.text.len();
@@ -77,6 +87,7 @@ pub fn survey(repo: &Repo, run: &Run, fork: &CommitId, commit: &CommitId) -> Res
         }
     }
     survey.compare(&sources, expected);
+    survey.hide_names();
     let untouched = |path: &Path| !touched.contains(path) && sides.definition.role(path).is_some();
     survey.untouched_checks = sides.base.find(untouched)?.into_iter().collect();
     Ok(survey)
@@ -156,12 +167,24 @@ impl Survey {
         Ok(None)
     }
 
+    fn hide_names(&mut self) {
+        let Fates { dropped, succeeded, retired } = &mut self.fates;
+        let lists = [&mut self.new_tests, &mut self.tests_of_new_code, &mut self.unread_tests];
+        let names = lists.into_iter().chain([dropped, retired]).flatten();
+        for name in names.chain(succeeded.iter_mut().flat_map(|(old, new)| [old, new])) {
+            *name = self.mask.hide(name);
+        }
+    }
+
     fn note(&mut self, path: &Path, test: Option<&str>, old: &str, new: &str) {
         self.digest.update(format!("{path:?} {test:?} {old:?} {new:?}\n"));
+        // Before anything is cut short, since half a secret would not be known again.
+        let hide = |text| self.mask.hide(text);
         let is_quoted = self.changes.len() < MAX_QUOTED;
-        let [old, new] = if is_quoted { excerpts(old, new) } else { Default::default() };
+        let [old, new] =
+            if is_quoted { excerpts(&hide(old), &hide(new)) } else { Default::default() };
         let (path, test) =
-            (path.display().to_string(), test.map(|it| one_line(it, MAX_NAME_CHARS)));
+            (path.display().to_string(), test.map(|it| one_line(&hide(it), MAX_NAME_CHARS)));
         self.changes.push(TestChange { path, test, old, new });
     }
 }

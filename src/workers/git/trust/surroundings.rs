@@ -7,10 +7,11 @@ use anyhow::Result;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::command::{fields, path_from};
+use super::programs;
 use super::settings::{self, Setting};
-use super::{Repo, programs};
 use crate::model::one_line;
+use crate::workers::git::Repo;
+use crate::workers::git::command::{fields, path_from};
 
 /// Of uncommitted paths. Those beyond are only counted.
 const MAX_PATHS: usize = 2000;
@@ -26,8 +27,11 @@ static BOOKKEEPING: LazyLock<Regex> = LazyLock::new(|| {
 /// Each is a name, and something that changes when it does.
 type Marks = BTreeMap<String, String>;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
+    /// Of the checkout. Tasks may have been started in several.
+    #[serde(default)]
+    folder: String,
     checkout: Marks,
     stash: String,
     settings: Marks,
@@ -46,11 +50,14 @@ impl Surroundings {
         // Dropping an older entry leaves the tip as it is.
         let log = settings::digest(&repo.common_dir().join("logs/refs/stash"));
         let stash = log.map_or_else(|| repo.store().resolve("refs/stash"), |log| Ok(Some(log)))?;
-        Ok(Self { checkout: checkout(repo)?, stash: stash.unwrap_or_default(), settings })
+        let folder = repo.checkout().display().to_string();
+        Ok(Self { folder, checkout: checkout(repo)?, stash: stash.unwrap_or_default(), settings })
     }
 
     pub fn take_checkout(&mut self, from: &Self) {
-        self.checkout.clone_from(&from.checkout);
+        if self.folder == from.folder {
+            self.checkout.clone_from(&from.checkout);
+        }
     }
 
     /// A sentence for each part that differs.
