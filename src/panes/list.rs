@@ -71,7 +71,9 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
     };
     let routes = match task.strategy {
         None if task.state == TaskState::Inbox => {
-            line(task.triage.as_deref().unwrap_or("awaits approval"), theme.muted)
+            let triage = task.triage.iter().filter(|_| width >= ROOMY).map(String::as_str);
+            let notes = ["awaits approval"].into_iter().chain(triage);
+            words::joined(notes.map(|note| line(note, theme.muted)), " · ", theme)
         }
         None => line("declined", theme.muted),
         Some(_) if width >= ROOMY => words::joined(routes.map(named), "  ", theme),

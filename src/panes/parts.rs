@@ -1,7 +1,7 @@
 //! A plan under way: its parts, each with its agent and how far it has got.
 
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, GUTTER, Target, narrowed, padded, take};
 use super::text::{Text, bold, cell, first_rows, line, paragraphs, span};
@@ -9,15 +9,14 @@ use super::words::{self, offer};
 use crate::app::App;
 use crate::app::commands::Action;
 use crate::app::open::Open;
-use crate::model::{Part, PartState, Phase, Run, Split};
+use crate::model::{Part, PartState, Phase, RouteState, Run, Split};
 
 const MAX_WIDTH: u16 = 120;
-/// The heading above the parts, and the least that is shown of the selected one below them.
-const OTHER_ROWS: usize = 3 + 7;
+/// The headings above the parts, and the least that is shown of the selected one below them.
+const OTHER_ROWS: usize = 4 + 7;
 const MAX_REASON_ROWS: usize = 4;
-const LABEL_WIDTH: usize = 5;
-const AGENT_WIDTH: usize = 18;
-const STATE_WIDTH: usize = 16;
+/// A part's label, title, agent, state and task.
+const COLUMNS: [usize; 5] = [5, 0, 18, 14, 6];
 
 pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, run: &Run) {
     let (app, theme, Some(split)) = (canvas.app, canvas.theme, run.plan.course.split()) else {
@@ -29,6 +28,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, open: &Open, run: &Run) {
     let height = usize::from(area.height).saturating_sub(OTHER_ROWS).max(1);
     take(&mut area, 1);
     canvas.line(padded(take(&mut area, 2), GUTTER), &standing(run, app));
+
+    let heads = ["", "part", "agent", "state", "task"].map(|head| span(head, theme.muted));
+    canvas.line(padded(take(&mut area, 1), GUTTER), &in_columns(heads, width));
 
     let top = open.part.saturating_sub(height / 2).min(run.parts.len().saturating_sub(height));
     let parts = split.outline.parts.iter().zip(&run.parts);
@@ -79,24 +81,34 @@ fn standing(run: &Run, app: &App) -> Text {
 fn row(split: &Split, part: &Part, state: &PartState, width: usize, app: &App) -> Text {
     let theme = app.theme();
     let task = app.listed().iter().find(|task| Some(task.id) == state.task());
-    let (word, colour) = match (state, split.outline.after(part)) {
-        (PartState::Waiting, Some(after)) => (format!("after {after}"), theme.muted),
-        (PartState::Waiting, None) => (state.word().into(), theme.muted),
-        (PartState::Running(_), _) => match task.and_then(|task| task.routes.first()) {
-            Some(route) => (route.to_string(), words::route_colour(*route, theme)),
-            None => (state.word().into(), theme.busy),
+    let live = task.and_then(|task| task.routes.first().copied());
+    let (word, colour) = match (state, live) {
+        (PartState::Waiting, _) => match split.outline.after(part) {
+            Some(after) => (format!("after {after}"), theme.muted),
+            None => (state.word().into(), theme.muted),
         },
+        (PartState::Running(_), Some(live))
+        | (PartState::Stuck(..), Some(live @ RouteState::Killed)) => {
+            (live.to_string(), words::route_colour(live, theme))
+        }
+        (PartState::Running(_), None) => (state.word().into(), theme.busy),
         (PartState::Stuck(..), _) => ("▲ needs you".into(), theme.warning),
         (PartState::Merged(..), _) => (format!("✓ {}", state.word()), theme.good),
     };
     let number = state.task().map(|task| format!("#{task}")).unwrap_or_default();
-    let others = 2 * LABEL_WIDTH + AGENT_WIDTH + STATE_WIDTH;
     let cells = [
-        cell(span(&part.label, theme.muted), LABEL_WIDTH),
-        cell(span(&part.title, theme.strong), width.saturating_sub(others)),
-        cell(span(&split.lane(part.complexity).first.agent, theme.text), AGENT_WIDTH),
-        cell(span(word, colour), STATE_WIDTH),
-        vec![span(number, theme.muted)],
+        span(&part.label, theme.muted),
+        span(&part.title, theme.strong),
+        span(&split.lane(part.complexity).first.agent, theme.text),
+        span(word, colour),
+        span(number, theme.muted),
     ];
-    cells.into_iter().flatten().collect()
+    in_columns(cells, width)
+}
+
+/// The title takes what the others leave.
+fn in_columns(cells: [Span<'static>; 5], width: usize) -> Text {
+    let mut widths = COLUMNS;
+    widths[1] = width.saturating_sub(COLUMNS.iter().sum());
+    cells.into_iter().zip(widths).flat_map(|(text, width)| cell(text, width)).collect()
 }
