@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::output::{note, print_json, say};
 use crate::client;
-use crate::config::{Project, REPOSITORY_FILE, digest};
-use crate::model::Problem;
+use crate::config::{Project, digest};
+use crate::model::{Problem, REPOSITORY_FILE};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::project::REPOSITORY_FILE;
 use super::settings::Settings;
-use crate::model::{GuardRules, Problem};
+use crate::model::{GuardRules, Problem, REPOSITORY_FILE};
 use crate::workers::guards::patterns;
 
 /// Once landed, these run with the project's secrets.

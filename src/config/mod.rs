@@ -31,5 +31,5 @@ pub use findings::Findings;
 pub use home::{Home, point, repository_name};
 pub use inventory::{Inventory, KnownAgent};
 pub use preferences::{Binding, Preferences, ThemeChoice, ThemeText, keep_theme};
-pub use project::{Project, REPOSITORY_FILE, Untrusted, digest, user_file};
+pub use project::{Project, Untrusted, digest, user_file};
 pub use proposal::{Choices, Proposal};

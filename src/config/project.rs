@@ -12,12 +12,11 @@ use super::definitions;
 use super::file::File;
 use super::home::{Home, repository_name};
 use super::settings::Settings;
-use crate::model::{Problem, acts_on_terminal};
+use crate::model::{Problem, REPOSITORY_FILE, acts_on_terminal};
 use crate::workers::git::Repo;
 use crate::workers::process::{Env, Environment};
 
 const USER_FILE: &str = "photofinish/config.toml";
-pub const REPOSITORY_FILE: &str = ".photofinish.toml";
 
 /// Its methods read files and may run git, so they block.
 #[derive(Clone)]

@@ -12,6 +12,9 @@ use super::{
     TestRules,
 };
 
+/// The settings of a repository, at the top of the user's checkout.
+pub const REPOSITORY_FILE: &str = ".photofinish.toml";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
     /// The digest of the spec that was shown with it. It cannot be approved for any other.

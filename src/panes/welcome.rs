@@ -10,8 +10,8 @@ use super::text::{Text, bold, labelled, line, span, wrap};
 use super::words;
 use crate::app::commands::Action;
 use crate::app::{App, Theme};
-use crate::config::{Findings, REPOSITORY_FILE};
-use crate::model::{Lane, Problem, ShotSource, Shots};
+use crate::config::Findings;
+use crate::model::{Lane, Problem, REPOSITORY_FILE, ShotSource, Shots};
 
 const MAX_WIDTH: u16 = 96;
 const LABEL_WIDTH: usize = 10;

@@ -192,9 +192,12 @@ fn a_diff_is_a_patch_that_git_applies() {
 #[test]
 fn run_says_when_it_leaves_uncommitted_edits_out() {
     let s = scratch(GATE, &[RIGHT]);
+    s.ok(&["init"]);
+    let run = || s.run(&["run", "Go", "--detach", "--agents", "right"]);
+    assert_eq!(run().err, "", "settings count without being committed");
     s.write("unsaved.txt", "");
-    let ran = s.run(&["run", "Go", "--detach", "--agents", "right"]);
-    assert!(ran.out == "1\n" && ran.err.contains("uncommitted edits"), "{ran:?}");
+    let ran = run();
+    assert!(ran.out == "2\n" && ran.err.contains("uncommitted edits"), "{ran:?}");
 }
 
 #[test]

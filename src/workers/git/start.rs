@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::changes::{UNTRACKED, status};
 use super::refs::branch_ref;
 use super::{Repo, submodules};
-use crate::model::{CommitId, Problem};
+use crate::model::{CommitId, Problem, REPOSITORY_FILE};
 
 /// What a task starts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,11 +22,13 @@ impl Repo {
     pub fn start(&self, base: Option<&str>) -> Result<Start> {
         let user = self.place(self.checkout());
         let name = base.unwrap_or("HEAD");
+        // The settings are read from the checkout, so the task does see those.
+        let mut uncommitted =
+            status(&user, &[UNTRACKED])?.iter().any(|(_, path)| path != REPOSITORY_FILE);
         // Without submodules, listing the index would be a waste of time.
-        let uncommitted = match user.dir.join(".gitmodules").exists() {
-            true => submodules::is_dirty(&user)?,
-            false => !status(&user, &[UNTRACKED])?.is_empty(),
-        };
+        if user.dir.join(".gitmodules").exists() {
+            uncommitted = uncommitted || submodules::any_is_dirty(&user)?;
+        }
         // Asked apart, because git prefers a tag of the same name.
         if self.is_branch_name(name)?
             && let Some(commit) = self.tip(&branch_ref(name))?

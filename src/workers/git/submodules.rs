@@ -137,7 +137,12 @@ fn checked_out(place: &Place) -> Result<Vec<Place>> {
 
 /// Whether anything in `place` or in a submodule of it is uncommitted, and not ignored.
 pub fn is_dirty(place: &Place) -> Result<bool> {
-    let mut found = !status(place, &[UNTRACKED])?.is_empty();
+    Ok(!status(place, &[UNTRACKED])?.is_empty() || any_is_dirty(place)?)
+}
+
+/// The same, of its submodules alone.
+pub fn any_is_dirty(place: &Place) -> Result<bool> {
+    let mut found = false;
     for inner in checked_out(place)? {
         found = found || is_dirty(&inner)?;
     }
