@@ -3,7 +3,7 @@
 use terminput::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::commands::{Action, COMMANDS, Command, Scope, within};
-use crate::config::{Binding, closest};
+use crate::config::{Binding, did_you_mean};
 use crate::model::Problem;
 
 /// As the screen shows each, and as it is also written in the settings.
@@ -110,10 +110,8 @@ impl Keymap {
 fn rebind(Binding { command: name, keys, .. }: &Binding) -> Result<(Action, Vec<String>), Problem> {
     let names = Vec::from_iter(COMMANDS.iter().map(|command| command.action.name()));
     let Some(at) = names.iter().position(|known| known == name) else {
-        let hint = match closest(name, names.iter().map(String::as_str)) {
-            Some(guess) => format!("did you mean `{guess}`?"),
-            None => "`photofinish keys` lists them".into(),
-        };
+        let hint = did_you_mean(name, names.iter().map(String::as_str))
+            .unwrap_or_else(|| "`photofinish keys` lists them".into());
         return Err(Problem::usage(format!("there is no command named `{name}`")).hint(hint));
     };
     let keys = keys.iter().map(|key| parse(key)).collect::<Result<Vec<_>, _>>()?;

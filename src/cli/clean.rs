@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::output::{print_json, say};
 use crate::client;
 use crate::config::Project;
-use crate::model::{Cleaning, Disk, Problem, Task, TaskId, count, one_line};
+use crate::model::{Cleaning, Disk, Problem, Task, TaskId, count, file_size, one_line};
 
 const MAX_TITLE_CHARS: usize = 60;
 
@@ -79,12 +79,7 @@ fn print(disk: &Disk, dry_run: bool) -> Result<()> {
 }
 
 fn size(bytes: u64) -> String {
-    match bytes {
-        0 => "-".into(),
-        1..0x10_0000 => format!("{} KiB", bytes.div_ceil(1 << 10)),
-        0x10_0000..0x4000_0000 => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
-        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
-    }
+    if bytes == 0 { "-".into() } else { file_size(bytes) }
 }
 
 fn document(disk: &Disk, dry_run: bool) -> Value {

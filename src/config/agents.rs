@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 use super::definitions::{AgentEntry, COMMON, Definition, built_in_names};
-use super::file::{File, closest};
+use super::file::{File, did_you_mean};
 use super::settings::Settings;
 use crate::model::{Agent, Cli, Problem, Program};
 use crate::workers::process::{Env, Environment};
@@ -130,10 +130,9 @@ impl<'a> Catalogue<'a> {
 
     fn unknown(&self, name: &str) -> Problem {
         let names = Vec::from_iter(self.names());
-        let hint = match closest(name, names.iter().copied()) {
-            Some(guess) => format!("did you mean `{guess}`?"),
-            None => format!("the agents are {}; [agents.{name}] defines another", names.join(", ")),
-        };
+        let hint = did_you_mean(name, names.iter().copied()).unwrap_or_else(|| {
+            format!("the agents are {}; [agents.{name}] defines another", names.join(", "))
+        });
         Problem::usage(format!("there is no agent named `{name}`")).hint(hint)
     }
 }

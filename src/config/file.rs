@@ -123,9 +123,9 @@ impl File {
                 let problem = file.problem(error.span().unwrap_or_default(), error.message());
                 // The message quotes the unknown word first, and then the known ones.
                 let mut quoted = error.message().split('`').skip(1).step_by(2);
-                let guess = quoted.next().and_then(|word| closest(word, quoted));
+                let guess = quoted.next().and_then(|word| did_you_mean(word, quoted));
                 Err(match guess.filter(|_| error.message().starts_with("unknown")) {
-                    Some(guess) => problem.hint(format!("did you mean `{guess}`?")),
+                    Some(guess) => problem.hint(guess),
                     None => problem,
                 })
             }
@@ -157,8 +157,9 @@ pub fn read_text(path: &Path) -> Result<Option<String>, Problem> {
     }
 }
 
-/// The known word that `word` is most likely a slip for.
-pub fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+/// Suggests the known word that `word` is most likely a slip for, if it is one.
+pub fn did_you_mean<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
     let scored = known.map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate));
-    scored.min().filter(|(distance, _)| *distance <= word.len().div_ceil(3)).map(|(_, best)| best)
+    let (distance, best) = scored.min()?;
+    (1..=word.len().div_ceil(3)).contains(&distance).then(|| format!("did you mean `{best}`?"))
 }

@@ -122,6 +122,11 @@ impl Home {
         self.0.join("terminals").join(format!("{task}.reel"))
     }
 
+    /// The results of bases, which later tasks reuse.
+    pub fn bases(&self) -> PathBuf {
+        self.records().join("bases")
+    }
+
     /// For what no later supervisor needs.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("scratch")

@@ -26,7 +26,7 @@ mod shots;
 mod wishes;
 mod writer;
 
-pub use file::{closest, schema};
+pub use file::{did_you_mean, schema};
 pub use findings::Findings;
 pub use home::{Home, point, repository_name};
 pub use inventory::{Inventory, KnownAgent};

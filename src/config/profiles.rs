@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use serde::Deserialize;
 
-use super::file::closest;
+use super::file::did_you_mean;
 use super::settings::Settings;
 use crate::model::{Assessment, Critic, Problem, Question, RiskArea, Strategy};
 
@@ -82,10 +82,8 @@ impl Settings {
             return all.remove_entry(name).map(Some).ok_or_else(|| {
                 let known = Vec::from_iter(all.keys().map(String::as_str));
                 Problem::usage(format!("there is no profile named `{name}`")).hint(
-                    match closest(name, known.iter().copied()) {
-                        Some(guess) => format!("did you mean `{guess}`?"),
-                        None => format!("the profiles are {}", known.join(", ")),
-                    },
+                    did_you_mean(name, known.iter().copied())
+                        .unwrap_or_else(|| format!("the profiles are {}", known.join(", "))),
                 )
             });
         }

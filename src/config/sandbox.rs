@@ -5,7 +5,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::agents::Catalogue;
-use super::file::closest;
+use super::file::did_you_mean;
 use crate::model::{Gate, Problem, SETUP, SHOTS, SandboxRules};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -36,12 +36,12 @@ impl Catalogue<'_> {
             for spanned in names {
                 let name = spanned.get_ref();
                 // The user's file serves every repository, so only a likely slip is refused.
-                if let Some(guess) = closest(name, steps()).filter(|guess| guess != name)
+                if let Some(guess) = did_you_mean(name, steps())
                     && file.path.starts_with(self.checkout)
                 {
                     let problem =
                         file.problem(spanned.span(), format!("there is no gate `{name}`"));
-                    return Err(problem.hint(format!("did you mean `{guess}`?")));
+                    return Err(problem.hint(guess));
                 }
                 rules.free.push(name.clone());
             }

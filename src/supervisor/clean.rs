@@ -129,11 +129,12 @@ fn is_referred_to(hub: &Hub, folder: &Path) -> bool {
     hub.loaded_tasks().iter().any(|task| !task.is_finished() && refers(task))
 }
 
-/// The checkouts that all tasks share. They stay while any check runs.
+/// The checkouts and the results of bases that all tasks share. They stay while any check runs.
 async fn checkouts(hub: &Hub, cleaning: &Cleaning) -> Result<Share> {
     let list = || -> Vec<_> {
         let proving = fs::read_dir(hub.home.proving("")).into_iter().flatten().flatten();
-        proving.map(|entry| entry.path()).chain(Spares(hub.home.spares()).shelved()).collect()
+        let spares = Spares(hub.home.spares()).shelved();
+        proving.map(|entry| entry.path()).chain(spares).chain([hub.home.bases()]).collect()
     };
     let used = size(list()).await?;
     let _pause = hub.roster.pause().await;

@@ -47,7 +47,7 @@ fn it_frees_finished_tasks_and_leaves_open_ones_and_all_saved_work() {
     assert!(done["checkouts"]["freed"] != 0 && done["tasks"][1]["worktrees"]["used"] != 0);
     let left = listing(&s);
     assert!(!left.contains("proving/") && !left.contains("records/1a") && !leftover.exists());
-    assert!(before.contains("/ready") && !left.contains("/ready"));
+    assert!(["/ready", "/bases/"].iter().all(|it| before.contains(it) && !left.contains(it)));
     assert_eq!(s.git(&["worktree", "list"]).lines().count(), 3);
     // Task 2 shows the results that task 1 took on their base.
     assert!(left.contains("records/1-base/") && read(log.as_ref()).contains("is 42"));

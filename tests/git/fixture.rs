@@ -112,7 +112,7 @@ impl Fixture {
 
     pub fn seeded_route(&self, copy: &[&str]) -> (Repo, Worktree) {
         let (repo, worktree) = (self.repo(), self.plan("1a", copy));
-        repo.create_worktree(&worktree).unwrap();
+        repo.create_worktree(&worktree, None).unwrap();
         (repo, worktree)
     }
 
@@ -169,7 +169,7 @@ impl Fixture {
     pub fn round_trip(&self, repo: &Repo, worktree: &Worktree) -> Snapshot {
         let before = self.state(&worktree.path);
         let snapshot = repo.preserve(worktree).unwrap();
-        repo.remove_worktree(worktree).unwrap();
+        repo.remove_worktree(worktree, None).unwrap();
         assert!(!worktree.path.exists());
         repo.restore_worktree(worktree, &snapshot).unwrap();
         assert_eq!(self.state(&worktree.path), before);

@@ -12,14 +12,14 @@ fn spares(f: &Fixture) -> Spares {
 
 fn open(f: &Fixture, route: &str) -> Worktree {
     let worktree = f.plan(route, &[]);
-    f.repo().create_worktree_with(&worktree, Some(&spares(f))).unwrap();
+    f.repo().create_worktree(&worktree, Some(&spares(f))).unwrap();
     worktree
 }
 
 fn close(f: &Fixture, worktree: &Worktree) {
     let folder = tempfile::tempdir_in(&f.home).unwrap();
     let mut trash = Trash::new(folder.path().into());
-    f.repo().remove_worktree_with(worktree, Some((&spares(f), &mut trash))).unwrap();
+    f.repo().remove_worktree(worktree, Some((&spares(f), &mut trash))).unwrap();
     assert!(!worktree.path.exists());
     trash.empty().unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
@@ -44,7 +44,7 @@ fn identity(worktree: &Worktree) -> (u64, i64, i64) {
 #[track_caller]
 fn is_as_new(f: &Fixture, worktree: &Worktree) {
     let fresh = f.plan("9z", &[]);
-    f.repo().create_worktree(&fresh).unwrap();
+    f.repo().create_worktree(&fresh, None).unwrap();
     let all = |worktree: &Worktree| {
         let listing = f.agent(
             worktree,
@@ -54,7 +54,7 @@ fn is_as_new(f: &Fixture, worktree: &Worktree) {
         (listing, f.state(&worktree.path).replace(&worktree.route.branch(), "its branch"))
     };
     assert_eq!(all(worktree), all(&fresh));
-    f.repo().remove_worktree(&fresh).unwrap();
+    f.repo().remove_worktree(&fresh, None).unwrap();
 }
 
 #[test]

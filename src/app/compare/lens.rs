@@ -102,7 +102,7 @@ impl Lens {
     /// Doubles or halves the scale, and stops on the way where the content fits.
     pub fn zoom(&mut self, stage: &Stage, closer: bool) {
         let (now, fit) = (stage.scale(self.zoom), stage.fit());
-        // At the closest, one pixel of the page is a line tall.
+        // At the did_you_mean, one pixel of the page is a line tall.
         let closest = f64::from(stage.graphics.cell.1).log2().round();
         let next = if closer { now.log2().floor() + 1.0 } else { now.log2().ceil() - 1.0 };
         let zoom = Some(next.min(closest) as i32);

@@ -7,7 +7,7 @@ use ratatui::style::Color;
 use serde::Deserialize;
 
 use super::Theme;
-use crate::config::{ThemeText, closest};
+use crate::config::{ThemeText, did_you_mean};
 
 /// In the order of the palette. The first one sets every role.
 pub const BUILT_IN: [(&str, &str); 8] = [
@@ -76,8 +76,8 @@ impl File {
 
     fn over(self, mut parent: Self) -> Result<Self> {
         if let Some(role) = self.roles.keys().find(|role| !parent.roles.contains_key(*role)) {
-            let guess = closest(role, parent.roles.keys().map(String::as_str));
-            let guess = guess.map(|guess| format!("; did you mean `{guess}`?")).unwrap_or_default();
+            let guess = did_you_mean(role, parent.roles.keys().map(String::as_str));
+            let guess = guess.map(|guess| format!("; {guess}")).unwrap_or_default();
             bail!("there is no role named `{role}`{guess}");
         }
         for (name, colour) in &self.palette {

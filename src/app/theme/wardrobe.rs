@@ -4,7 +4,7 @@ use ratatui::style::Color;
 
 use super::file::{BUILT_IN, File};
 use super::{Depth, Theme, is_light, rgb};
-use crate::config::{Preferences, ThemeChoice, closest};
+use crate::config::{Preferences, ThemeChoice, did_you_mean};
 use crate::model::Problem;
 
 /// Stands for `dark` or `light`, whichever the terminal is.
@@ -135,9 +135,7 @@ fn meant(choice: &ThemeChoice, on_light: bool) -> &str {
 
 fn unknown(place: &str, name: &str, outfits: &[Outfit]) -> Problem {
     let names = Vec::from_iter(outfits.iter().map(|outfit| outfit.name.as_str()));
-    let hint = match closest(name, names.iter().copied()) {
-        Some(guess) => format!("did you mean `{guess}`?"),
-        None => format!("the themes are {}", names.join(", ")),
-    };
+    let hint = did_you_mean(name, names.iter().copied())
+        .unwrap_or_else(|| format!("the themes are {}", names.join(", ")));
     Problem::usage(format!("{place}: there is no theme named `{name}`")).hint(hint)
 }

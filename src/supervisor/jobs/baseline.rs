@@ -119,7 +119,7 @@ async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf
     let (setup, sandbox) = (&run.plan.setup, &run.plan.sandbox);
     let key = format!("{commit} {setup:?} {seeds} {gates:?} {variables:?} {sandbox:?}");
     let key = Sha256::digest(key);
-    Ok(context.hub.home.records().join("bases").join(hex::encode(key)).with_extension("json"))
+    Ok(context.hub.home.bases().join(hex::encode(key)).with_extension("json"))
 }
 
 fn read(context: &Context, file: &Path) -> Option<Kept> {

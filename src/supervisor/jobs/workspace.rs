@@ -39,7 +39,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
             None => {
                 let base =
                     sum.map_or(Ok(tree.base.clone()), |branch| repo.plan_tip(&branch, None))?;
-                repo.create_worktree_with(&Worktree { base, ..tree.clone() }, Some(&spares))?;
+                repo.create_worktree(&Worktree { base, ..tree.clone() }, Some(&spares))?;
             }
         }
         Ok(tree.seeded.into_iter().map(PathBuf::into_os_string).collect())
@@ -146,7 +146,7 @@ async fn give_up(context: &Context, id: RouteId, repo: Repo, tree: Worktree) -> 
     let (spares, mut trash) = (Spares(hub.home.spares()), Trash::new(hub.home.scratch()));
     let chore = hub.chore();
     let removal = context.blocking(move || {
-        let preserved = repo.remove_worktree_with(&tree, Some((&spares, &mut trash)));
+        let preserved = repo.remove_worktree(&tree, Some((&spares, &mut trash)));
         spawn_blocking(move || {
             if let (Err(error), _) = (trash.empty(), chore) {
                 tracing::warn!("{id}: {error:#}");

@@ -23,13 +23,9 @@ pub struct Worktree {
 }
 
 impl Repo {
-    /// Makes the worktree, on its branch and seeded. One that is whole is left alone.
-    pub fn create_worktree(&self, worktree: &Worktree) -> Result<()> {
-        self.create_worktree_with(worktree, None)
-    }
-
-    /// As [`Self::create_worktree`], but from one of the `spares` if one fits.
-    pub fn create_worktree_with(&self, worktree: &Worktree, spares: Option<&Spares>) -> Result<()> {
+    /// Makes the worktree, on its branch and seeded, from one of the `spares` if one fits. One that
+    /// is whole is left alone.
+    pub fn create_worktree(&self, worktree: &Worktree, spares: Option<&Spares>) -> Result<()> {
         if !self.make_way(worktree)? {
             return Ok(());
         }
@@ -85,14 +81,9 @@ impl Repo {
         })
     }
 
-    /// Preserves what the worktree holds at this moment, and only then removes it.
-    pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
-        self.remove_worktree_with(worktree, None).map(drop)
-    }
-
-    /// As [`Self::remove_worktree`], but the files that nothing has touched join the spares, and the
-    /// rest go into the trash. Returns what it preserved.
-    pub fn remove_worktree_with(
+    /// Preserves what the worktree holds at this moment, which it returns, and only then removes it.
+    /// With `bins`, the files that nothing has touched join the spares, and the rest the trash.
+    pub fn remove_worktree(
         &self,
         worktree: &Worktree,
         bins: Option<(&Spares, &mut Trash)>,

@@ -14,7 +14,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub use self::mask::{Mask, variables_in};
 pub use self::secrets::Secrets;
 use super::git::{ChangedFile, Content, Repo};
-use crate::model::{Breach, Guard, GuardRules, Snapshot};
+use crate::model::{Breach, Guard, GuardRules, Snapshot, file_size};
 
 /// Enough for a person to see what a guard objects to.
 const MAX_PER_GUARD: usize = 10;
@@ -90,11 +90,7 @@ impl Guards<'_> {
         }
         let is_huge = |content: &Content| content.size as u64 > self.rules.max_file_bytes;
         if is_huge(new) && !file.old.as_ref().is_some_and(is_huge) {
-            object(
-                Guard::Huge,
-                None,
-                &format!("is huge: {:.1} MiB", new.size as f64 / f64::from(1 << 20)),
-            );
+            object(Guard::Huge, None, &format!("is huge: {}", file_size(new.size as u64)));
         }
         // A line that only moved within its file was not added.
         let old: HashSet<_> = file.old.iter().flat_map(|old| old.bytes.lines()).collect();

@@ -8,7 +8,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use git2::{DiffLineType, DiffOptions, Patch};
 
-use crate::model::{Body, Change, Diff, DiffLine, FileDiff, Hunk, LineKind};
+use crate::model::{Body, Change, Diff, DiffLine, FileDiff, Hunk, LineKind, file_size};
 use crate::workers::git::changes::Changed;
 use crate::workers::git::changes::stat;
 use crate::workers::git::objects::{Entry, GITLINK, Objects, SYMLINK};
@@ -113,11 +113,7 @@ fn body(changed: &Changed, objects: &Objects) -> Result<Body> {
         let note = format!("mode {} → {}", mode(old), mode(new));
         return Ok(Body::Note(if old == new { "same content".into() } else { note }));
     }
-    let size = match objects.size(latest.id)? {
-        bytes @ ..1024 => format!("{bytes} B"),
-        bytes @ ..0x10_0000 => format!("{} KiB", bytes >> 10),
-        bytes => format!("{} MiB", bytes >> 20),
-    };
+    let size = file_size(objects.size(latest.id)? as u64);
     if changed.lines.is_none() {
         return Ok(Body::Note(format!("binary, {size}")));
     }
