@@ -234,6 +234,18 @@ fn the_push_runs_no_hook_that_an_agent_added() {
 }
 
 #[test]
+fn a_push_outlasts_the_supervisor() {
+    let Some(hub) = Hub::with_a_ready_route() else { return };
+    let socket = hub.s.state_folder().join("socket");
+    hub.s.hook(
+        "pre-push",
+        &format!("while [ -e '{}' ]; do sleep 0.1; done; sleep 0.2", socket.display()),
+    );
+    hub.pick(&[]).success();
+    assert_eq!(hub.pulls().len(), 1);
+}
+
+#[test]
 fn what_cannot_work_is_refused_before_anything_lands() {
     let Some(mut hub) = Hub::new(GATE, &[RIGHT]) else { return };
     hub.s.write("private.txt", "not yet\n");

@@ -183,6 +183,9 @@ fn a_git_that_has_closed_its_lock_is_known_for_its_owner() {
     use photofinish::workers::process::{Launch, census};
 
     let f = Fixture::new();
+    let reader = ["-c", "core.quotePath=false", "cat-file", "--batch"];
+    let editors = Launch::new("git", &f.user, f.env.clone()).args(reader);
+    let mut editors = editors.command().stdin(Stdio::piped()).spawn().unwrap();
     let launch = Launch::new("git", &f.user, f.env.clone()).args(["update-ref", "--stdin"]);
     let mut git = launch.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     git.stdin.as_ref().unwrap().write_all(b"start\ncreate refs/heads/new HEAD\nprepare\n").unwrap();
@@ -196,4 +199,5 @@ fn a_git_that_has_closed_its_lock_is_known_for_its_owner() {
     );
     git.kill().and_then(|()| git.wait()).unwrap();
     assert!(lock.exists() && owner("my project").is_none());
+    editors.kill().and_then(|()| editors.wait()).unwrap();
 }

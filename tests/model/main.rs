@@ -277,3 +277,15 @@ fn no_order_of_events_lands_a_route_without_current_evidence_or_a_recorded_overr
     let [earned, overridden] = landings.into_inner();
     assert!(earned > 100 && overridden > 20, "too few to prove anything: {earned}, {overridden}");
 }
+
+#[test]
+fn a_recheck_that_breaks_leaves_the_base_as_it_was_measured() {
+    let mut story = Story::decided();
+    let before = story.task.run().unwrap().baseline.clone();
+    story.obey(Order::Check(id(0)));
+    let job = Job::Baseline(story.task.id);
+    assert!(story.task.jobs().contains(&job) && !before.gates.is_empty());
+    story.task.observe(job, Event::Broke(Problem::new("the disk is full")), &mut story.journal);
+    assert_eq!(story.task.run().unwrap().baseline, before);
+    assert!(!story.task.jobs().contains(&job));
+}

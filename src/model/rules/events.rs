@@ -16,7 +16,11 @@ pub(super) fn observe(run: &mut Run, job: Job, event: Event, journal: &mut Journ
         (Job::Baseline(_), Event::Measured(measurement)) => on_base(run, measurement, journal),
         (Job::Baseline(_), Event::Broke(problem)) => {
             journal.note(None, "trouble", format!("the base could not be checked: {problem}"));
-            on_base(run, Measurement::Complete, journal);
+            // What was measured before a recheck is worth more than nothing.
+            run.next_baseline = None;
+            if !run.baseline.complete {
+                on_base(run, Measurement::Complete, journal);
+            }
         }
         (Job::Conduct(..), Event::Part(index, state)) => parts::record(run, index, state, journal),
         (Job::Conduct(..), Event::Broke(problem)) => parts::broke(run, &problem, journal),

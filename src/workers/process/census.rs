@@ -1,9 +1,13 @@
 //! What the system tells of its processes: their parents, their arguments, and what they may hold.
 
+use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub use self::system::{all, arguments, booted, parent};
+
+/// They change no ref, and editors, pagers and git itself keep them running for days.
+const READERS: &str = "blame cat-file credential-cache--daemon diff fsmonitor--daemon log show";
 
 /// Who may have made the git lock at `lock` and still be alive. Git closes a lock that it holds, so
 /// any git counts that is older than the lock and works in one of `places`. Libraries keep it open.
@@ -15,6 +19,14 @@ pub fn possible_owner(lock: &Path, places: &[PathBuf]) -> Option<String> {
     let mut processes = all().into_iter().map(|(pid, _)| pid);
     let owner = processes.find(|pid| system::may_own(*pid, lock, &file, places));
     owner.map(|pid| format!("process {pid}"))
+}
+
+fn only_reads(command_line: &[OsString]) -> bool {
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let mut pairs = command_line.iter().zip(command_line.iter().skip(1));
+    let command =
+        pairs.find(|(before, word)| !is_option(word) && *before != "-c" && *before != "-C");
+    command.is_some_and(|(_, command)| READERS.split(' ').any(|reader| command == reader))
 }
 
 #[cfg(target_os = "linux")]
@@ -74,7 +86,9 @@ mod system {
             });
             paths.chain([folder.clone()]).any(|it| places.iter().any(|place| it.starts_with(place)))
         };
-        (name == b"git\n" || name.starts_with(b"git-")) && works_here()
+        (name == b"git\n" || name.starts_with(b"git-"))
+            && !super::only_reads(&arguments(pid))
+            && works_here()
     }
 
     /// No later than it really did.
@@ -125,9 +139,11 @@ mod system {
         None
     }
 
-    /// Any git may.
+    /// Any git that writes may.
     pub fn may_own(pid: i32, _lock: &Path, _file: &Metadata, _places: &[PathBuf]) -> bool {
-        Path::new(ps(&["-o", "comm=", "-p", &pid.to_string()]).trim()).ends_with("git")
+        let line = ps(&["-o", "args=", "-p", &pid.to_string()]);
+        let words = Vec::from_iter(line.split_whitespace().map(OsString::from));
+        words.first().is_some_and(|it| Path::new(it).ends_with("git")) && !super::only_reads(&words)
     }
 
     fn ps(args: &[&str]) -> String {

@@ -46,14 +46,19 @@ impl Lookout {
 
     /// A private folder for git's use, where no confined process can write.
     pub(in crate::workers::git) fn scratch(&self, purpose: &str) -> Result<TempDir> {
-        let parent = self.file.as_deref().map_or_else(std::env::temp_dir, scratch_beside);
+        let parent = match &self.file {
+            // A command may still be pushing when the supervisor exits and clears its own.
+            Some(file) if self.is_guest => file.with_extension("guests"),
+            Some(file) => scratch_beside(file),
+            None => std::env::temp_dir(),
+        };
         let mut folder = tempfile::Builder::new();
         folder.prefix(purpose).permissions(fs::Permissions::from_mode(0o700));
         let made = fs::create_dir_all(&parent).and_then(|()| folder.tempdir_in(&parent));
         made.with_context(|| format!("cannot write to {}", parent.display()))
     }
 
-    /// Removes all such folders of the lookouts on `file`, those of killed processes too. This is for
+    /// Removes all such folders of the supervisors' lookouts on `file`, those of killed processes too. This is for
     /// when all work has ended: at the start, an earlier supervisor's git may still be landing.
     pub fn clear_scratch(file: &Path) {
         files::remove(&scratch_beside(file)).ok();

@@ -29,7 +29,7 @@ type Marks = BTreeMap<String, String>;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
-    /// Of the checkout. Tasks may have been started in several.
+    /// Of the checkout. Tasks may have been started in several. Version 0.1.0 did not store it.
     #[serde(default)]
     folder: String,
     checkout: Marks,
@@ -55,7 +55,7 @@ impl Surroundings {
     }
 
     pub fn take_checkout(&mut self, from: &Self) {
-        if self.folder == from.folder {
+        if self.folder.is_empty() || self.folder == from.folder {
             self.checkout.clone_from(&from.checkout);
         }
     }
