@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures::FutureExt;
+use tokio::task::yield_now;
+
 use super::Client;
 use crate::model::{
     Arrival, Brief, Cleaning, Diff, Disk, Entry, Item, Order, Problem, RouteId, Spec, Stats,
@@ -83,11 +86,16 @@ impl Client {
         &self,
         mut take: impl FnMut(&str) -> std::io::Result<()>,
     ) -> anyhow::Result<()> {
-        let mut request = Request::Document;
+        let mut reply = self.call(Request::Document).await?;
         loop {
-            match self.call(request).await? {
+            match reply {
                 Reply::Page(text, last) => {
-                    request = take(&text).map(|()| Request::DocumentAfter(last))?
+                    // The request leaves first, so that the next page is read while this one is taken.
+                    let taking = yield_now().map(|()| take(&text));
+                    let (next, taken) =
+                        tokio::join!(self.call(Request::DocumentAfter(last)), taking);
+                    taken?;
+                    reply = next?;
                 }
                 Reply::Text(text) => return Ok(take(&text)?),
                 _ => anyhow::bail!("the supervisor answered another question"),

@@ -11,8 +11,9 @@ use super::ledger::Ledger;
 use crate::model::TaskId;
 use crate::protocol::{Reply, Status, document};
 
-/// Megabytes in one message would cost more in fresh memory than in all else, and hold up terminals.
-const PAGE_BYTES: usize = 56 << 10;
+/// About what a socket holds. Megabytes in one message would cost more in fresh memory than in all
+/// else, and hold up terminals.
+const PAGE_BYTES: usize = 190 << 10;
 
 /// A row for every task. The triggers empty it with each change, whichever version makes that.
 const SCHEMA: &str = "
@@ -44,10 +45,11 @@ impl Ledger {
         let frame = document::whole(&current).to_string();
         let (head, tail) = frame.split_once(r#""tasks":["#).context("the document has no tasks")?;
         let mut text = if after.is_none() { format!(r#"{head}"tasks":["#) } else { String::new() };
+        text.reserve(2 * PAGE_BYTES);
         let mut more_after = None;
 
         let db = self.0.unchecked_transaction()?;
-        if !db.table_exists(None, "documents")? {
+        if after.is_none() && !db.table_exists(None, "documents")? {
             db.execute_batch(SCHEMA)?;
         }
         let mut printed = Vec::new();

@@ -29,24 +29,27 @@ pub struct Pool {
 }
 
 /// Lets one worktree be made for each core. Made all at once, the first would be as late as the last.
-pub struct Disk(Arc<Semaphore>);
+pub struct Disk {
+    free: Arc<Semaphore>,
+    lanes: u32,
+}
 
 impl Default for Disk {
     fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self(Arc::new(Semaphore::new(cores.max(2))))
+        let lanes = std::thread::available_parallelism().map_or(1, usize::from).max(2);
+        Self { free: Arc::new(Semaphore::new(lanes)), lanes: lanes as u32 }
     }
 }
 
 impl Disk {
     /// `None` once it has waited so long that those ahead may be stuck, as on a network.
     pub async fn turn(&self) -> Option<OwnedSemaphorePermit> {
-        timeout(PATIENCE, Arc::clone(&self.0).acquire_owned()).await.ok()?.ok()
+        timeout(PATIENCE, Arc::clone(&self.free).acquire_owned()).await.ok()?.ok()
     }
 
-    /// Returns once the worktrees that are waited for now are all under way.
+    /// Returns once the worktrees that are waited for now have all been made.
     pub async fn give_way(&self) {
-        drop(self.turn().await);
+        drop(timeout(PATIENCE, self.free.acquire_many(self.lanes)).await);
     }
 }
 
