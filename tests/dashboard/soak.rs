@@ -16,8 +16,8 @@ const FOUR_ROUTES: &str = "busy,busy,busy,busy";
 const CYCLE: Duration = Duration::from_secs(12);
 /// Caches of a fixed size, such as the regex engine's for each thread, take this many tasks to fill.
 const WARM_UP: usize = 48;
-/// The allocator keeps some of what is freed.
-const MEMORY_SLACK_PERCENT: usize = 5;
+/// The allocator moves things about.
+const MEMORY_SLACK_PERCENT: usize = 1;
 
 /// It begins with enough output to have a history, which takes a descriptor.
 const AGENT: &str = r#"seq 1000; n=0; while :; do
@@ -60,6 +60,8 @@ fn soak() {
         } else {
             s.ok(&["kill", &oldest]);
         }
+        // Its row in the list of tasks would hide a leak of that size.
+        s.ok(&["clean", &oldest, "--forget"]);
         let newest = s.start(FOUR_ROUTES, &[]);
         ('a'..='d').for_each(|route| drop(s.until_state(&format!("{newest}{route}"), "working")));
         open.push_back(newest);
