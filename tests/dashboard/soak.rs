@@ -20,9 +20,10 @@ const WARM_UP: usize = 48;
 const MEMORY_SLACK_PERCENT: usize = 1;
 
 /// It begins with enough output to have a history, which takes a descriptor.
+/// Its diff changes without growing.
 const AGENT: &str = r#"seq 1000; n=0; while :; do
     n=$((n + 1)); printf '\033[32mstep %s\033[m of a long piece of work\n' $n $n $n $n $n
-    [ $((n % 8)) != 1 ] || echo $n >> work-$PHOTOFINISH_ROUTE.txt
+    [ $((n % 8)) != 1 ] || echo $n > work-$PHOTOFINISH_ROUTE.txt
     [ ! -e $SCRATCH/finish-$PHOTOFINISH_ROUTE ] || exit
     sleep 3
 done"#;
