@@ -1,6 +1,6 @@
 //! 64 routes at once for 20 minutes, under an open dashboard, while tasks land, close and start.
 //!
-//! `cargo test --test dashboard -- --ignored --nocapture soak`
+//! `cargo test --release --test dashboard -- --ignored --nocapture soak`
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
