@@ -11,11 +11,9 @@ use crate::model::{Task, TaskId};
 use crate::workers::guards::{Mask, variables_in};
 use crate::workers::process::{Env, Environment};
 
-/// A mask takes a millisecond to make, so only those of the tasks at work are kept.
-const MAX_KEPT: usize = 16;
-
 #[derive(Default)]
 pub struct Masks {
+    /// Each stays for as long as its task is loaded, since the log is read through them all.
     made: RefCell<BTreeMap<TaskId, Made>>,
     /// Those of the base's checkout, which may be seeded before any route is.
     early_seeds: RefCell<BTreeMap<TaskId, Vec<PathBuf>>>,
@@ -28,6 +26,16 @@ impl Masks {
 
     pub fn forget(&self, task: TaskId) {
         self.early_seeds.borrow_mut().remove(&task);
+        if self.made.borrow_mut().remove(&task).is_some() {
+            self.cover_log();
+        }
+    }
+
+    fn cover_log(&self) {
+        let mut all = Vec::from_iter(self.made.borrow().values().map(|it| Arc::clone(&it.mask)));
+        all.sort_by_key(Arc::as_ptr);
+        all.dedup_by_key(|mask| Arc::as_ptr(mask));
+        log::hide(all);
     }
 }
 
@@ -41,19 +49,20 @@ struct Made {
 impl Hub {
     pub fn mask(&self, task: TaskId) -> Arc<Mask> {
         let (environment, seeds) = (self.environment(task), self.seed_counts(task));
-        if let Some(made) = self.masks.made.borrow().get(&task)
-            && Arc::ptr_eq(&made.environment, &environment)
-            && made.seeds == seeds
-        {
-            return Arc::clone(&made.mask);
+        let fits =
+            |made: &&Made| Arc::ptr_eq(&made.environment, &environment) && made.seeds == seeds;
+        let made = self.masks.made.borrow();
+        if let Some(own) = made.get(&task).filter(fits) {
+            return Arc::clone(&own.mask);
         }
-        let mask = Arc::new(Mask::default().with(&self.variables(task)));
-        let mut masks = self.masks.made.borrow_mut();
-        if masks.len() >= MAX_KEPT {
-            masks.pop_first();
-        }
-        masks.insert(task, Made { environment, seeds, mask: Arc::clone(&mask) });
-        log::hide(masks.values().map(|made| Arc::clone(&made.mask)).collect());
+        // The tasks in triage may be hundreds, and have one environment and no seeds.
+        let shared = made.values().find(fits).filter(|_| seeds == [0, 0]);
+        let shared = shared.map(|other| Arc::clone(&other.mask));
+        drop(made);
+        let mask = shared.unwrap_or_else(|| Arc::new(Mask::default().with(&self.variables(task))));
+        let made = Made { environment, seeds, mask: Arc::clone(&mask) };
+        self.masks.made.borrow_mut().insert(task, made);
+        self.masks.cover_log();
         mask
     }
 

@@ -69,7 +69,8 @@ pub async fn stop(hub: &Rc<Hub>) -> Result<()> {
     if let Some((id, run)) = tasks.iter().find_map(|task| Some((task.id, task.run()?))) {
         let repo = hub.repo(id, run);
         if let Err(error) = spawn_blocking(move || repo.look(id, &[], false)).await? {
-            tracing::warn!("cannot look at the user's side: {error:#}");
+            let why = hub.mask(id).hide(&format!("{error:#}"));
+            tracing::warn!("cannot look at the user's side: {why}");
         }
     }
     let killed = tasks.iter().flat_map(|task| task.routes()).filter(|route| route.is_over());

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::support::{Scratch, read, until};
-use crate::{GATE, scratch};
+use crate::support::{Scratch, read, until, write};
+use crate::{GATE, RIGHT, scratch};
 
 const VALUES: [(&str, &str); 3] = [
     ("DEPLOY", "made-up-deploy-value"),
@@ -93,6 +93,27 @@ fn no_value_or_token_is_kept_though_every_child_prints_them() {
             holders(&s.state_folder(), secret).into_iter().partition(is_its_own);
         assert!(kept.is_empty() && !own.is_empty(), "{secret}: {kept:#?}");
     }
+}
+
+#[test]
+fn what_a_filter_prints_is_hidden_in_the_log_however_many_tasks_are_open() {
+    let mut s = scratch("[limits]\nagents = 20", &[RIGHT]);
+    s.write(".gitattributes", "answer.txt filter=loud\n");
+    s.commit("Filter");
+    // It waits, so that every task has begun before the first one fails.
+    let smudge = "until [ -e $SCRATCH/go ]; do sleep 0.1; done; echo no access: $DEPLOY >&2; false";
+    for (key, value) in [("smudge", smudge), ("clean", "cat"), ("required", "true")] {
+        s.git(&["config", &format!("filter.loud.{key}"), value]);
+    }
+    let tasks = Vec::from_iter((0..20).map(|number| {
+        s.env.insert("DEPLOY".into(), format!("made-up-value-{number}-of-a-task").into());
+        s.start("right", &[])
+    }));
+    write(&s.path("go"), "");
+    tasks.iter().for_each(|task| drop(s.until_state(&format!("{task}a"), "failed")));
+    let log = read(&s.state_folder().join("supervisor.log"));
+    assert_eq!(log.matches("no access: [hidden $DEPLOY]").count(), 20, "{log}");
+    assert_eq!(holders(&s.state_folder(), "made-up-value"), [""; 0]);
 }
 
 #[test]

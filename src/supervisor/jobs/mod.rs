@@ -34,6 +34,8 @@ pub use self::context::Context;
 use crate::model::{Duty, Event, Job, RouteId};
 
 pub async fn run(context: Context) {
+    // Once it is made, it covers what the job and its workers write to the log.
+    context.mask();
     let outcome = AssertUnwindSafe(perform(&context)).catch_unwind().await;
     let log = context.hub.home.log();
     let panicked = |_| Err(anyhow!("an internal error, which {} describes", log.display()));
