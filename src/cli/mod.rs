@@ -248,7 +248,10 @@ async fn in_project(project: Project, command: InProject) -> Result<ExitCode> {
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    // Idle threads take turns, so under a trickle of work none would end in the usual ten seconds.
+    // Each would gather a cache of the allocator's, and the deepest stack of any job.
+    let runtime = builder.thread_keep_alive(Duration::from_millis(100)).enable_all().build()?;
     let outcome = runtime.block_on(work);
     // A picture that is still being encoded must not hold up the exit.
     runtime.shutdown_background();
