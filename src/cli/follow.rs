@@ -15,7 +15,8 @@ use crate::protocol::{Interest, Notice};
 
 const MAX_LINE_CHARS: usize = 200;
 /// The ledger has whole ids, and a person needs only their start.
-static COMMIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([0-9a-f]{7})[0-9a-f]{33}\b"));
+static COMMIT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b([0-9a-f]{7})(?:[0-9a-f]{33}|[0-9a-f]{57})\b"));
 
 pub struct Follower<'a> {
     project: &'a Project,
