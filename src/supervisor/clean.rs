@@ -131,17 +131,18 @@ fn is_referred_to(hub: &Hub, folder: &Path) -> bool {
 
 /// The checkouts and the results of bases that all tasks share. They stay while any check runs.
 async fn checkouts(hub: &Hub, cleaning: &Cleaning) -> Result<Share> {
-    let list = || -> Vec<_> {
-        let proving = fs::read_dir(hub.home.proving("")).into_iter().flatten().flatten();
-        let spares = Spares(hub.home.spares()).shelved();
-        proving.map(|entry| entry.path()).chain(spares).chain([hub.home.bases()]).collect()
+    let proving = || -> Vec<_> {
+        let entries = fs::read_dir(hub.home.proving("")).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).collect()
     };
-    let used = size(list()).await?;
+    let stores = || [Spares(hub.home.spares()).shelved(), vec![hub.home.bases()]].concat();
+    let used = size([proving(), stores()].concat()).await?;
     let _pause = hub.roster.pause().await;
     let goes = cleaning.tasks.is_empty() && !hub.roster.is_checking();
     if goes && !cleaning.dry_run {
-        let (repo, paths) = (hub.bare_repo(), list());
+        let (repo, paths) = (hub.bare_repo(), proving());
         spawn_blocking(move || paths.iter().try_for_each(|it| repo.remove_checkout(it))).await??;
+        discard(&hub.home, stores()).await?;
     }
     Ok(Share { used, freed: if goes { used } else { 0 } })
 }

@@ -42,7 +42,7 @@ use self::hub::Hub;
 pub use self::repair::{Repair, repair};
 use self::succession::Succession;
 use crate::config::Home;
-use crate::workers::git::Lookout;
+use crate::workers::git::{Lookout, Trash};
 use crate::workers::process::{Keeper, socket};
 
 /// How long it stays with nothing to do, so that a script's next command finds it.
@@ -94,10 +94,11 @@ async fn start(home: Home, common_dir: &Path, keeper: Keeper) -> Result<(Rc<Hub>
     let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240).max(files.current.unwrap_or(0));
     let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..files });
 
-    let _ = std::fs::remove_dir_all(home.scratch());
+    let leftovers = Trash::left_in(home.scratch());
     home.create()?;
     let path = home.socket();
     let hub = Hub::open(home, common_dir, keeper).await?;
+    hub.disposal()(leftovers);
     // The lock is ours, so a socket that is here was left by a supervisor that died.
     let _ = std::fs::remove_file(&path);
     let listener =

@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use tokio::sync::{RwLock, RwLockWriteGuard, watch};
-use tokio::task::{AbortHandle, spawn_local};
+use tokio::task::{AbortHandle, spawn_blocking, spawn_local};
 
 use super::hub::Hub;
 use super::jobs;
 use crate::model::{Duty, Job, TaskId};
+use crate::workers::git::Trash;
 use crate::workers::process::Child;
 
 /// Closed once a job has ended, with every process and blocking call that it started. Each of
@@ -102,14 +103,20 @@ impl Roster {
 }
 
 impl Hub {
-    /// The supervisor stays until this is dropped.
-    pub fn chore(self: &Rc<Self>) -> watch::Receiver<()> {
+    /// Empties a trash in the background, from any thread. The supervisor stays until it has.
+    pub fn disposal(self: &Rc<Self>) -> impl FnOnce(Trash) + Send + use<> {
         let (hub, chore) = (Rc::clone(self), self.roster.chores.subscribe());
         spawn_local(async move {
             hub.roster.chores_done().await;
             hub.announce();
         });
-        chore
+        move |trash| {
+            spawn_blocking(move || {
+                if let (Err(error), _) = (trash.empty(), chore) {
+                    tracing::warn!("{error:#}");
+                }
+            });
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use photofinish::model::{CommitId, Destination, Diff, Problem, Snapshot};
-use photofinish::workers::git::{DiffWatch, Repo, Worktree};
+use photofinish::workers::git::{DiffWatch, Repo, Spares, Trash, Worktree};
 use photofinish::workers::process::{Env, Launch};
 use tempfile::TempDir;
 
@@ -110,9 +110,23 @@ impl Fixture {
         }
     }
 
+    pub fn spares(&self) -> Spares {
+        Spares(self.home.join("state/spares"))
+    }
+
+    /// Removes a worktree, and deletes what is no spare.
+    pub fn remove(&self, repo: &Repo, worktree: &Worktree) -> anyhow::Result<Option<Snapshot>> {
+        let folder = tempfile::tempdir_in(&self.home).unwrap();
+        let mut trash = Trash::new(folder.path().into());
+        let removed = repo.remove_worktree(worktree, &self.spares(), &mut trash);
+        trash.empty().unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+        removed
+    }
+
     pub fn seeded_route(&self, copy: &[&str]) -> (Repo, Worktree) {
         let (repo, worktree) = (self.repo(), self.plan("1a", copy));
-        repo.create_worktree(&worktree, None).unwrap();
+        repo.create_worktree(&worktree, &self.spares()).unwrap();
         (repo, worktree)
     }
 
@@ -169,7 +183,7 @@ impl Fixture {
     pub fn round_trip(&self, repo: &Repo, worktree: &Worktree) -> Snapshot {
         let before = self.state(&worktree.path);
         let snapshot = repo.preserve(worktree).unwrap();
-        repo.remove_worktree(worktree, None).unwrap();
+        self.remove(repo, worktree).unwrap();
         assert!(!worktree.path.exists());
         repo.restore_worktree(worktree, &snapshot).unwrap();
         assert_eq!(self.state(&worktree.path), before);

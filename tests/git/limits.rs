@@ -41,9 +41,9 @@ fn watches_leave_no_thread_or_descriptor() {
     }
     let held =
         || ["task", "fd"].map(|it| std::fs::read_dir(format!("/proc/self/{it}")).unwrap().count());
-    let before = held();
     let f = Fixture::new();
     let (repo, worktree) = f.route();
+    let before = held();
     let mut watches: Vec<_> = (0..64).map(|_| Live::of(&repo, &worktree)).collect();
     f.agent(&worktree, "echo more >> a.txt");
     for mut live in watches.drain(..) {

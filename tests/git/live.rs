@@ -111,7 +111,7 @@ fn it_recovers_when_the_worktree_is_deleted_and_restored() {
     f.agent(&worktree, "echo 1 > new");
     let snapshot = repo.snapshot(&worktree).unwrap();
     let mut live = Live::of(&repo, &worktree);
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     live.until("a notice", |diff| diff.notice.as_ref().is_some_and(|it| it.contains("is gone")));
     repo.restore_worktree(&worktree, &snapshot).unwrap();
     live.until("no notice", |diff| diff.notice.is_none());
@@ -165,7 +165,7 @@ fn routes_share_one_watcher_skip_ignored_folders_and_leave_no_watch() {
     let f = Fixture::new();
     let (repo, one) = f.route();
     let other = f.plan("1b", &[]);
-    repo.create_worktree(&other, None).unwrap();
+    repo.create_worktree(&other, &f.spares()).unwrap();
     f.agent(&one, "mkdir -p node_modules/p ~/outside; ln -s ~/outside link.log");
     let (mut first, second) = (Live::of(&repo, &one), Live::of(&repo, &other));
     f.agent(&one, "mkdir -p new/node_modules; echo x > new/f");

@@ -85,7 +85,7 @@ fn a_branch_that_the_user_made_since_is_left_alone() {
     let (repo, worktree) = f.route();
     f.agent(&worktree, "git commit -qm work --allow-empty");
     let snapshot = repo.preserve(&worktree).unwrap();
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     f.user("git branch photofinish/1a");
     repo.restore_worktree(&worktree, &snapshot).unwrap();
     assert_eq!(

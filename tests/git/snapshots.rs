@@ -92,7 +92,7 @@ fn the_users_settings_and_hooks_play_no_part() {
     assert!(
         patch.starts_with("diff --git a/b.txt b/b.txt\n") && patch.contains("rename to moved.txt")
     );
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     repo.restore_worktree(&worktree, &snapshot).unwrap();
     repo.prove(&f.proving(), &snapshot.commit).unwrap();
     assert!(!f.home.join("ran").exists());

@@ -2,27 +2,19 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use photofinish::workers::git::{Spares, Trash, Worktree};
+use photofinish::workers::git::{Spares, Worktree};
 
 use crate::fixture::Fixture;
 
-fn spares(f: &Fixture) -> Spares {
-    Spares(f.home.join("state/spares"))
-}
-
 fn open(f: &Fixture, route: &str) -> Worktree {
     let worktree = f.plan(route, &[]);
-    f.repo().create_worktree(&worktree, Some(&spares(f))).unwrap();
+    f.repo().create_worktree(&worktree, &f.spares()).unwrap();
     worktree
 }
 
 fn close(f: &Fixture, worktree: &Worktree) {
-    let folder = tempfile::tempdir_in(&f.home).unwrap();
-    let mut trash = Trash::new(folder.path().into());
-    f.repo().remove_worktree(worktree, Some((&spares(f), &mut trash))).unwrap();
+    f.remove(&f.repo(), worktree).unwrap();
     assert!(!worktree.path.exists());
-    trash.empty().unwrap();
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
 /// A slow filter for the last file, so that the others are older than the checkout's end on any clock.
@@ -44,7 +36,7 @@ fn identity(worktree: &Worktree) -> (u64, i64, i64) {
 #[track_caller]
 fn is_as_new(f: &Fixture, worktree: &Worktree) {
     let fresh = f.plan("9z", &[]);
-    f.repo().create_worktree(&fresh, None).unwrap();
+    f.repo().create_worktree(&fresh, &Spares(f.home.join("state/no spares"))).unwrap();
     let all = |worktree: &Worktree| {
         let listing = f.agent(
             worktree,
@@ -54,7 +46,7 @@ fn is_as_new(f: &Fixture, worktree: &Worktree) {
         (listing, f.state(&worktree.path).replace(&worktree.route.branch(), "its branch"))
     };
     assert_eq!(all(worktree), all(&fresh));
-    f.repo().remove_worktree(&fresh, None).unwrap();
+    close(f, &fresh);
 }
 
 #[test]
@@ -104,5 +96,5 @@ fn no_more_than_eight_are_kept() {
     let f = Fixture::new();
     let worktrees = Vec::from_iter(('a'..='i').map(|letter| open(&f, &format!("1{letter}"))));
     worktrees.iter().for_each(|worktree| close(&f, worktree));
-    assert_eq!(std::fs::read_dir(spares(&f).0).unwrap().count(), 8);
+    assert_eq!(std::fs::read_dir(f.spares().0).unwrap().count(), 8);
 }

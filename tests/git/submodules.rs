@@ -35,10 +35,10 @@ fn one_that_the_user_lacks_is_fetched_or_no_agent_starts() {
     let f = fixture().recloned("");
     f.user("mv ~/lib ~/away");
     let worktree = f.plan("1a", &[]);
-    refused(f.repo().create_worktree(&worktree, None), "cannot check out the submodule lib");
+    refused(f.repo().create_worktree(&worktree, &f.spares()), "cannot check out the submodule lib");
     assert!(!worktree.path.exists());
     f.user("mv ~/away ~/lib");
-    f.repo().create_worktree(&worktree, None).unwrap();
+    f.repo().create_worktree(&worktree, &f.spares()).unwrap();
     assert_eq!(f.agent(&worktree, "cat lib/deep/file"), "deep");
 }
 

@@ -16,17 +16,17 @@ fn many_routes_start_and_end_at_once_and_twice() {
         for letter in 'a'..='h' {
             let (f, repo, worktree) = (&f, &repo, f.plan(&format!("1{letter}"), &[]));
             scope.spawn(move || {
-                repo.create_worktree(&worktree, None).unwrap();
+                repo.create_worktree(&worktree, &f.spares()).unwrap();
                 assert_eq!(
                     f.agent(&worktree, "git status -sb"),
                     format!("## photofinish/1{letter}")
                 );
                 f.agent(&worktree, "echo work > new.txt");
-                repo.create_worktree(&worktree, None).unwrap();
+                repo.create_worktree(&worktree, &f.spares()).unwrap();
                 let snapshot = repo.preserve(&worktree).unwrap();
                 assert_eq!(f.change(&snapshot), "A new.txt");
-                repo.remove_worktree(&worktree, None).unwrap();
-                repo.remove_worktree(&worktree, None).unwrap();
+                f.remove(repo, &worktree).unwrap();
+                f.remove(repo, &worktree).unwrap();
                 assert_eq!(repo.preserve(&worktree).unwrap(), snapshot);
             });
         }
@@ -44,7 +44,7 @@ fn a_failed_checkout_is_rolled_back_whole() {
     f.user("echo 'b.txt filter=bad' > .gitattributes; git add -A; git commit -qm filter");
     let worktree = f.plan("1a", &[]);
     f.user("git config filter.bad.smudge false; git config filter.bad.required true");
-    refused(f.repo().create_worktree(&worktree, None), "smudge filter bad failed");
+    refused(f.repo().create_worktree(&worktree, &f.spares()), "smudge filter bad failed");
     assert_eq!(f.user(TRACES), "refs/heads/main\n1");
     assert!(!worktree.path.exists());
 }
@@ -58,7 +58,7 @@ fn a_checkout_that_a_crash_left_half_made_is_made_again() {
         "rm a.txt; git worktree lock --reason 'photofinish is preparing this checkout' .",
     );
     refused(repo.snapshot(&worktree), "it has no worktree");
-    repo.create_worktree(&worktree, None).unwrap();
+    repo.create_worktree(&worktree, &f.spares()).unwrap();
     assert_eq!(f.agent(&worktree, "git status -sb"), "## photofinish/1a");
 }
 
@@ -67,14 +67,14 @@ fn a_branch_or_folder_that_is_not_ours_is_never_taken_or_removed() {
     let f = Fixture::new();
     let (repo, worktree) = (f.repo(), f.plan("1a", &[]));
     f.user("git branch photofinish/1a");
-    refused(repo.create_worktree(&worktree, None), "photofinish/1a already exists");
-    repo.remove_worktree(&worktree, None).unwrap();
+    refused(repo.create_worktree(&worktree, &f.spares()), "photofinish/1a already exists");
+    f.remove(&repo, &worktree).unwrap();
     assert_eq!(f.user(TRACES), "refs/heads/main\nrefs/heads/photofinish/1a\n1");
 
     let other = f.plan("1b", &[]);
     f.user("mkdir -p ../state/worktrees/1b; echo mine > ../state/worktrees/1b/notes");
-    refused(repo.create_worktree(&other, None), "no worktree of this repository");
-    refused(repo.remove_worktree(&other, None), "no worktree of this repository");
+    refused(repo.create_worktree(&other, &f.spares()), "no worktree of this repository");
+    refused(f.remove(&repo, &other), "no worktree of this repository");
     refused(repo.remove_checkout(&f.home), "not ours to remove");
     assert_eq!(f.agent(&other, "cat notes"), "mine");
 }
@@ -85,11 +85,11 @@ fn a_branch_that_the_user_took_and_their_own_worktrees_stay() {
     let (repo, worktree) = f.route();
     f.agent(&worktree, "git switch -q --detach");
     f.user("git switch -q photofinish/1a; git worktree add -q --detach ../unplugged; mv ../unplugged ../away");
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     assert_eq!(f.user("git status -sb; ls .git/worktrees"), "## photofinish/1a\nunplugged");
 
     f.user("git commit -qm mine --allow-empty; git switch -q main");
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     assert_eq!(f.user("git log -1 --format=%s photofinish/1a"), "mine");
 }
 
@@ -103,7 +103,7 @@ fn removal_takes_links_and_read_only_folders_but_no_target() {
     );
     f.agent(&worktree, "mkdir -p target/deep; touch target/deep/x; chmod -R a-w target");
     let before = f.state(&f.user);
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     assert!(!worktree.path.exists());
     assert_eq!(f.state(&f.user), before);
 }
@@ -115,11 +115,11 @@ fn removal_saves_late_writes_and_stops_if_it_cannot() {
     repo.preserve(&worktree).unwrap();
     f.agent(&worktree, "echo late > late.txt; echo 'late.txt filter=bad' > .gitattributes");
     f.user("git config filter.bad.clean false; git config filter.bad.required true");
-    refused(f.repo().remove_worktree(&worktree, None), "cannot save the work of 1a");
+    refused(f.remove(&f.repo(), &worktree), "cannot save the work of 1a");
     assert_eq!(f.agent(&worktree, "cat late.txt"), "late");
 
     f.user("git config --remove-section filter.bad");
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     assert_eq!(f.user("git show refs/photofinish/1a/snapshot:late.txt"), "late");
 }
 
@@ -130,7 +130,7 @@ fn routes_outlive_the_checkout_that_started_them() {
     let worktree = f.plan("1a", &[".env"]);
     let repo = Repo::at(&f.home.join("linked"), f.repo().common_dir(), f.env.clone());
     f.user("git worktree remove ../linked");
-    repo.create_worktree(&worktree, None).unwrap();
+    repo.create_worktree(&worktree, &f.spares()).unwrap();
     f.agent(&worktree, "echo work > new.txt");
     let snapshot = f.round_trip(&repo, &worktree);
     let (to, path) = (crate::fixture::main_branch(), f.proving());
@@ -155,7 +155,7 @@ fn locks_that_a_killed_git_left_long_ago_stop_no_start_and_no_removal() {
     f.user("cd .git/refs/heads; mkdir photofinish; touch -t 202001010000 photofinish/1a.lock");
     let (repo, worktree) = f.route();
     f.user("git pack-refs --all; touch -t 202001010000 .git/packed-refs.lock .git/packed-refs.new");
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     assert_eq!(f.user("git branch; ls .git | grep packed"), "* main\npacked-refs");
 }
 
@@ -167,10 +167,10 @@ fn a_lock_stays_however_old_it_is_while_a_process_may_hold_it() {
     f.user("git pack-refs --all; touch -t 202001010000 .git/packed-refs.lock");
     let lock = f.user.join(".git/packed-refs.lock");
     let held = std::fs::File::open(&lock).unwrap();
-    refused(repo.remove_worktree(&worktree, None), "packed-refs.lock is in the way, and process");
+    refused(f.remove(&repo, &worktree), "packed-refs.lock is in the way, and process");
     assert!(lock.exists());
     drop(held);
-    repo.remove_worktree(&worktree, None).unwrap();
+    f.remove(&repo, &worktree).unwrap();
     assert!(!lock.exists());
 }
 

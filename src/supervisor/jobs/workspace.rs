@@ -5,7 +5,6 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use tokio::task::spawn_blocking;
 
 use super::context::Context;
 use super::proving::SETUP_TIMEOUT;
@@ -39,7 +38,7 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
             None => {
                 let base =
                     sum.map_or(Ok(tree.base.clone()), |branch| repo.plan_tip(&branch, None))?;
-                repo.create_worktree(&Worktree { base, ..tree.clone() }, Some(&spares))?;
+                repo.create_worktree(&Worktree { base, ..tree.clone() }, &spares)?;
             }
         }
         Ok(tree.seeded.into_iter().map(PathBuf::into_os_string).collect())
@@ -144,14 +143,10 @@ async fn give_up(context: &Context, id: RouteId, repo: Repo, tree: Worktree) -> 
     let hub = &context.hub;
     let turn = hub.views.snapshot_lock(id).lock_owned().await;
     let (spares, mut trash) = (Spares(hub.home.spares()), Trash::new(hub.home.scratch()));
-    let chore = hub.chore();
+    let dispose = hub.disposal();
     let removal = context.blocking(move || {
-        let preserved = repo.remove_worktree(&tree, Some((&spares, &mut trash)));
-        spawn_blocking(move || {
-            if let (Err(error), _) = (trash.empty(), chore) {
-                tracing::warn!("{id}: {error:#}");
-            }
-        });
+        let preserved = repo.remove_worktree(&tree, &spares, &mut trash);
+        dispose(trash);
         (preserved, turn).0
     });
     match removal.await {

@@ -18,6 +18,12 @@ impl Trash {
         Self { folder, held: Vec::new() }
     }
 
+    /// With all that an earlier one did not get to delete.
+    pub fn left_in(folder: PathBuf) -> Self {
+        let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+        Self { held: entries.map(|entry| entry.path()).collect(), folder }
+    }
+
     /// Leaves nothing at `path`.
     pub fn take(&mut self, path: &Path) -> Result<()> {
         let aside = self.folder.join(uuid::Uuid::new_v4().to_string());

@@ -25,7 +25,7 @@ pub struct Worktree {
 impl Repo {
     /// Makes the worktree, on its branch and seeded, from one of the `spares` if one fits. One that
     /// is whole is left alone.
-    pub fn create_worktree(&self, worktree: &Worktree, spares: Option<&Spares>) -> Result<()> {
+    pub fn create_worktree(&self, worktree: &Worktree, spares: &Spares) -> Result<()> {
         if !self.make_way(worktree)? {
             return Ok(());
         }
@@ -36,10 +36,7 @@ impl Repo {
                 bail!(Problem::new(format!("the branch {branch} already exists")).hint(hint));
             }
             checkout.place.git(["symbolic-ref", "HEAD", &branch_ref(&branch)]).run()?;
-            match spares {
-                Some(spares) => self.fill_from(spares, checkout, worktree)?,
-                None => self.fill(checkout, base.as_str(), None)?,
-            }
+            self.fill_from(spares, checkout, worktree)?;
             self.write_excludes(checkout, base, Some(&worktree.vault))?;
             self.seed(&worktree.path, &worktree.seeded)
         });
@@ -82,18 +79,18 @@ impl Repo {
     }
 
     /// Preserves what the worktree holds at this moment, which it returns, and only then removes it.
-    /// With `bins`, the files that nothing has touched join the spares, and the rest the trash.
+    /// The files that nothing has touched join the `spares`, and the rest the `trash`.
     pub fn remove_worktree(
         &self,
         worktree: &Worktree,
-        bins: Option<(&Spares, &mut Trash)>,
+        spares: &Spares,
+        trash: &mut Trash,
     ) -> Result<Option<Snapshot>> {
         let preserved = match self.find_checkout(&worktree.path) {
             Some(checkout) if checkout.is_finished() => Some(self.preserve(worktree)?),
             _ => self.ensure_no_stranger(&worktree.path).map(|()| None)?,
         };
         self.remove_checkout_after(&worktree.path, |folder| {
-            let Some((spares, trash)) = bins else { return Ok(()) };
             if let Err(error) = self.shelve(spares, worktree, folder, trash) {
                 tracing::warn!("{} leaves no spare: {error:#}", worktree.route);
             }

@@ -126,3 +126,24 @@ fn fifty_routes_leave_no_descriptor_thread_zombie_or_watch() {
         now.iter().zip(before).all(|(now, before)| *now <= before).then_some(())
     });
 }
+
+#[test]
+fn what_killed_processes_left_in_scratch_folders_is_deleted() {
+    let s = scratch(GATE, &[RIGHT]);
+    let project = s.project();
+    project.home.create().unwrap();
+    let living_guest = project.repo.vetted(project.home.lookout()).unwrap();
+    let left = ["scratch/half-deleted/file", "git.guests/settings/config"];
+    let [trash, guests] = left.map(|path| s.state_folder().join(path));
+    [&trash, &guests].into_iter().for_each(|path| write(path, ""));
+    let visit = || {
+        s.wait(&s.start("right", &[]));
+        s.ok(&["stop"]);
+        s.leaves_no_process();
+    };
+    visit();
+    assert_eq!([trash.exists(), guests.exists()], [false, true]);
+    drop(living_guest);
+    visit();
+    assert!(!guests.exists());
+}

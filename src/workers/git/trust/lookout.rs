@@ -2,7 +2,7 @@
 //!
 //! It looks when work begins, when a turn ends and when an agent is gone, and never in between.
 
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -19,15 +19,15 @@ use super::settings::{self, Readings, Setting};
 use super::surroundings::Surroundings;
 use crate::model::TaskId;
 use crate::workers::git::command::Place;
-use crate::workers::git::{Repo, files};
+use crate::workers::git::{Repo, Trash, files};
 use crate::workers::process::census;
 
 #[derive(Default)]
 pub struct Lookout {
     /// Where the memory is kept, in the state folder.
     file: Option<PathBuf>,
-    /// It leaves that file as it is.
-    is_guest: bool,
+    /// A guest leaves that file as it is, and holds this lock on the guests' folder.
+    visit: Option<File>,
     /// Held for the length of a look.
     memory: Mutex<Memory>,
     /// A copy of the memory's, which git calls can read during a look.
@@ -48,7 +48,7 @@ impl Lookout {
     pub(in crate::workers::git) fn scratch(&self, purpose: &str) -> Result<TempDir> {
         let parent = match &self.file {
             // A command may still be pushing when the supervisor exits and clears its own.
-            Some(file) if self.is_guest => file.with_extension("guests"),
+            Some(file) if self.visit.is_some() => guests_beside(file),
             Some(file) => scratch_beside(file),
             None => std::env::temp_dir(),
         };
@@ -58,10 +58,16 @@ impl Lookout {
         made.with_context(|| format!("cannot write to {}", parent.display()))
     }
 
-    /// Removes all such folders of the supervisors' lookouts on `file`, those of killed processes too. This is for
-    /// when all work has ended: at the start, an earlier supervisor's git may still be landing.
+    /// Removes all such folders of the lookouts on `file`, but for those of guests that live. This
+    /// is for when all work has ended: at the start, an earlier supervisor's git may still be landing.
     pub fn clear_scratch(file: &Path) {
         files::remove(&scratch_beside(file)).ok();
+        let guests = guests_beside(file);
+        if let Ok(lock) = File::open(&guests)
+            && lock.try_lock().is_ok()
+        {
+            Trash::left_in(guests).empty().ok();
+        }
     }
 
     /// The settings of `place` with none but the user's programs. Before the first look, all are.
@@ -103,7 +109,8 @@ impl Lookout {
         let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
         let before = memory.clone();
         let outcome = change(&mut memory)?;
-        if let Some(file) = self.file.as_ref().filter(|_| !self.is_guest && *memory != before) {
+        if let Some(file) = self.file.as_ref().filter(|_| self.visit.is_none() && *memory != before)
+        {
             let draft = file.with_added_extension("new");
             let written = fs::write(&draft, serde_json::to_vec(&*memory)?);
             // It is still in memory, and a full disk must not keep work from being saved.
@@ -119,6 +126,10 @@ fn scratch_beside(file: &Path) -> PathBuf {
     file.with_extension("scratch")
 }
 
+fn guests_beside(file: &Path) -> PathBuf {
+    file.with_extension("guests")
+}
+
 /// When the machine started, if that was after the last look.
 fn restart_since(memory: &Memory) -> Option<SystemTime> {
     census::booted().filter(|booted| memory.looked.is_some_and(|looked| looked < *booted))
@@ -127,7 +138,11 @@ fn restart_since(memory: &Memory) -> Option<SystemTime> {
 impl Repo {
     /// For a command's own calls: under what the supervisor's lookout keeps in `file`, which stays as it is.
     pub fn vetted(&self, file: PathBuf) -> Result<Self> {
-        let lookout = Lookout { is_guest: true, ..Lookout::open(file) };
+        let guests = guests_beside(&file);
+        let visit = fs::create_dir_all(&guests).and_then(|()| File::open(&guests));
+        let visit = visit.with_context(|| format!("cannot write to {}", guests.display()))?;
+        visit.lock_shared()?;
+        let lookout = Lookout { visit: Some(visit), ..Lookout::open(file) };
         lookout.review_now(self)?;
         Ok(Self::under(
             Some(lookout.into()),
