@@ -59,7 +59,8 @@ impl<'a> PullRequest<'a> {
             // The snapshot keeps it apart from task 1 of a colleague's clone.
             _ => {
                 let snapshot = route.snapshot.as_ref().map_or("", |it| it.commit.short());
-                format!("photofinish/{}-{}{snapshot}", id.task, slug(&task.spec.title))
+                let title = self.mask().await?.hide(&task.spec.title);
+                format!("photofinish/{}-{}{snapshot}", id.task, slug(&title))
             }
         };
         let branch = self.pick.branch.get_or_insert(branch).clone();
@@ -127,8 +128,7 @@ impl<'a> PullRequest<'a> {
             return Ok(address);
         }
         self.record(step(PublicationStep::Asked)).await?;
-        let variables = connect(self.project).await?.0.variables(task.id).await?;
-        let mask = Mask::of(&self.project.environment()).with(&variables);
+        let mask = self.mask().await?;
         let pushed = step(PublicationStep::Pushed);
         let opened = self.push_and_post(&mut pulls, &task, commit, pushed, mask.clone()).await;
         let opened = opened.map_err(|error| self.sources.problem(error));
@@ -182,6 +182,11 @@ impl<'a> PullRequest<'a> {
 
     async fn task(&self) -> Result<Arc<Task>> {
         Ok(connect(self.project).await?.0.task(self.pick.route.task).await?)
+    }
+
+    async fn mask(&self) -> Result<Mask> {
+        let variables = connect(self.project).await?.0.variables(self.pick.route.task).await?;
+        Ok(Mask::of(&self.project.environment()).with(&variables))
     }
 
     async fn record(&self, publication: Publication) -> Result<()> {

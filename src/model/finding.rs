@@ -54,7 +54,7 @@ impl FindingKind {
     }
 
     /// Whether it is known by its cause alone, whichever element comes to show it.
-    fn is_placeless(self) -> bool {
+    pub fn is_placeless(self) -> bool {
         matches!(self, Self::Console | Self::FailedRequest | Self::DuplicateRequest)
     }
 }

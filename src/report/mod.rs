@@ -57,5 +57,6 @@ async fn gather(client: &Client, repository: String, id: TaskId) -> Result<Mater
         pngs.insert(shot.file.clone(), png);
     }
     let mask = Mask::default().with(&client.variables(id).await?).with([&Env::current()]);
+    diffs.values_mut().flatten().for_each(|diff| mask.hide_across_lines(Arc::make_mut(diff)));
     Ok(Material { repository, mask, survey: client.survey(id).await?, task, diffs, pngs })
 }

@@ -58,6 +58,7 @@ impl Hub {
         let is_open = |task: &Arc<Task>| !task.is_settled() || task.state() == TaskState::Deciding;
         let open = Vec::from_iter(self.loaded_tasks().into_iter().filter(is_open).map(|it| it.id));
         supplied.retain(|id, _| *id == INBOX || open.contains(id));
+        self.masks.learn(environment.all());
         supplied.insert(owner, Arc::new(environment));
         let memory = postcard::to_stdvec(&*supplied).map_err(anyhow::Error::from);
         if let Err(error) = memory.and_then(|memory| self.keeper.remember(memory)) {

@@ -170,7 +170,10 @@ impl Hub {
         let is_urgent =
             matches!(order, Order::Kill(..) | Order::Close(_) | Order::Stop | Order::Clean);
         task.obey(order, &mut journal)?;
-        env.as_ref().map(Mask::of).unwrap_or_default().hide_entries(&mut journal.entries);
+        if journal.entries.iter().any(|entry| entry.why.is_some() || !entry.detail.is_empty()) {
+            let mask = Mask::clone(&self.mask(id)).with(env.iter().flat_map(Environment::all));
+            mask.hide_entries(&mut journal.entries);
+        }
         if is_urgent {
             self.store_anyway(&task, &journal.entries);
         } else {

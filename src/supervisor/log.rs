@@ -12,20 +12,20 @@ use crate::workers::guards::Mask;
 
 const FILE_BYTES: usize = 1 << 20;
 
-static MASKS: Mutex<Vec<Arc<Mask>>> = Mutex::new(Vec::new());
+static MASK: Mutex<Option<Arc<Mask>>> = Mutex::new(None);
 
 /// Each line comes in one write.
 struct Masked<W>(W);
 
-/// Replaces the masks of the tasks.
-pub fn hide(masks: Vec<Arc<Mask>>) {
-    *MASKS.lock().unwrap_or_else(PoisonError::into_inner) = masks;
+/// In place of the last mask.
+pub fn hide(mask: Arc<Mask>) {
+    *MASK.lock().unwrap_or_else(PoisonError::into_inner) = Some(mask);
 }
 
 impl<W: Write> Write for Masked<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let masks = MASKS.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        self.0.write_all(&masks.iter().fold(line.to_vec(), |line, mask| mask.hide_bytes(&line)))?;
+        let mask = MASK.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.0.write_all(&mask.map_or(line.to_vec(), |mask| mask.hide_bytes(line)))?;
         Ok(line.len())
     }
 

@@ -84,7 +84,7 @@ async fn assemble(
     if run.cleaned {
         bail!(Problem::new(format!("the recording of task {id} was cleaned away")));
     }
-    let mask = Mask::clone(&hub.mask(id)).with(asker.agents.values().chain([&asker.common]));
+    let mask = Mask::clone(&hub.widest_mask(id)).with(asker.all());
     let home = hub.home.clone();
     if let Some(route) = terminal {
         task.route(route)?;

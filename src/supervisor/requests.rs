@@ -91,7 +91,7 @@ async fn work_out(hub: Rc<Hub>, request: Request) -> Result<Reply> {
             hub.store(None, &journal.entries)?;
             Reply::Text(names.join("\n"))
         }
-        Request::Variables(id) => Reply::Variables(hub.variables(hub.task(id)?.id)),
+        Request::Variables(id) => Reply::Variables(hub.widest_mask(hub.task(id)?.id).variables()),
         Request::Stop => {
             orders::stop(&hub).await?;
             Reply::Done

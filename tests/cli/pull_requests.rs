@@ -213,7 +213,10 @@ fn a_seeded_value_that_a_person_quotes_is_neither_posted_nor_pushed() {
     let s = &hub.s;
     s.write(".git/info/exclude", ".env\n");
     s.write(".env", "DB_PASS=made-up-tulip\n");
-    s.ok(&["run", "Make it 42\n\nLog in with made-up-tulip", "--agents", "right"]);
+    // The title is cut within the second.
+    let spec =
+        format!("Use made-up-tulip {} made-up-tulip\n\nLog in with made-up-tulip", "x".repeat(42));
+    s.ok(&["run", &spec, "--agents", "right"]);
     s.ok(&["send", "1a", "It must work with made-up-tulip too"]);
     assert_eq!(s.wait("1"), 0);
     hub.pick(&[]).success();
@@ -221,6 +224,8 @@ fn a_seeded_value_that_a_person_quotes_is_neither_posted_nor_pushed() {
     assert!(body.contains("work with [hidden $DB_PASS] too"), "{body}");
     let messages = hub.remote(&["log", "--all", "--format=%B"]);
     assert!(messages.contains("Log in with [hidden $DB_PASS]"), "{messages}");
+    let public = format!("{messages}{}", hub.pulls()[0]);
+    assert!(!public.contains("made-up"), "{public}");
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::support::{Scratch, read, until, write};
-use crate::{GATE, RIGHT, scratch};
+use crate::support::{ONE_ROUND, Scratch, read, until, write};
+use crate::{ENDLESS, GATE, RIGHT, scratch};
 
 const VALUES: [(&str, &str); 3] = [
     ("DEPLOY", "made-up-deploy-value"),
@@ -18,6 +18,15 @@ fn holders(folder: &Path, needle: &str) -> Vec<String> {
     let files = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
     let holds = |path: &Path| path.is_file() && std::fs::read(path).unwrap().contains_str(needle);
     files.filter(|it| holds(it.path())).map(|it| it.path().display().to_string()).collect()
+}
+
+/// The files in the state folder that hold it, but for an agent's terminal and its own files.
+pub fn kept_in(s: &Scratch, secret: &str) -> Vec<String> {
+    let mut files = holders(&s.state_folder(), secret);
+    files.retain(|file| {
+        !["/terminals/", "/worktrees/", "/proving/"].iter().any(|it| file.contains(it))
+    });
+    files
 }
 
 #[test]
@@ -84,14 +93,9 @@ fn no_value_or_token_is_kept_though_every_child_prints_them() {
     assert!(read(report.as_ref()).contains("said [hidden $DEPLOY]"));
     s.ok(&["stop"]);
 
-    // An agent's terminal and files are as it made them.
-    let is_its_own = |file: &String| {
-        ["/terminals/", "/worktrees/", "/proving/"].iter().any(|it| file.contains(it))
-    };
     for secret in VALUES.iter().map(|(_, value)| *value).chain([SEEDED, &token]) {
-        let (own, kept): (Vec<_>, Vec<_>) =
-            holders(&s.state_folder(), secret).into_iter().partition(is_its_own);
-        assert!(kept.is_empty() && !own.is_empty(), "{secret}: {kept:#?}");
+        assert_eq!(kept_in(&s, secret), [""; 0], "{secret}");
+        assert!(!holders(&s.state_folder(), secret).is_empty(), "no agent had {secret}");
     }
 }
 
@@ -114,6 +118,88 @@ fn what_a_filter_prints_is_hidden_in_the_log_however_many_tasks_are_open() {
     let log = read(&s.state_folder().join("supervisor.log"));
     assert_eq!(log.matches("no access: [hidden $DEPLOY]").count(), 20, "{log}");
     assert_eq!(holders(&s.state_folder(), "made-up-value"), [""; 0]);
+}
+
+#[test]
+fn seeded_values_are_hidden_in_folders_after_an_edit_and_in_a_persons_words() {
+    let gate = r#"run = '. ./.env; . own/app.env; echo "said $KEY $OTHER $(cut -d= -f2 .npmrc)"'"#;
+    let copy = "[worktree]\ncopy = ['.env', '.npmrc', 'own/']";
+    let s = scratch(&format!("{copy}\n[[gates]]\nname = 'test'\n{gate}"), &[RIGHT]);
+    s.write(".git/info/exclude", ".env\n.npmrc\nown/\n");
+    s.write(".env", "KEY=made-up-old\n");
+    s.write(".npmrc", "//example.com/:_authToken=made-up-4711\n");
+    s.write("own/app.env", "OTHER=made-up-other\n");
+    s.start("right,right", &[]);
+    s.wait("1");
+    s.write(".env", "KEY=made-up-new\n");
+    s.ok(&["check", "1a"]);
+    s.wait("1");
+    let log = read(s.route("1a")["gates"][0]["log"].as_str().unwrap().as_ref());
+    assert!(log.contains("said [hidden $KEY] [hidden $OTHER] [hidden $_authToken]"), "{log}");
+    s.ok(&["kill", "1b", "--reason", "it printed made-up-other"]);
+    s.ok(&["stop"]);
+    // The route's copy differs from yours by now, so it is saved as its work.
+    let saved = s.state_folder().join("vault/1b/files/.env");
+    assert_eq!(kept_in(&s, "made-up-"), [saved.to_str().unwrap()]);
+}
+
+#[test]
+fn a_value_stays_hidden_when_its_environment_has_been_replaced() {
+    let writer = "touch $SCRATCH/writer-began
+        until [ -e $SCRATCH/go ]; do sleep 0.05; done; echo bad key $DEPLOY >&2; exit 1";
+    let agents = [("writer", writer), ("leaky", "echo $DEPLOY | tee answer.txt"), ENDLESS];
+    let mut s = scratch("[roles]\nwriter = 'writer'", &agents);
+    // It keeps the supervisor alive.
+    s.start("endless", &[]);
+    s.env.insert("DEPLOY".into(), "made-up-first".into());
+    s.ok(&["add", "First"]);
+    until("the writer has begun", || s.path("writer-began").exists().then_some(()));
+    s.env.insert("DEPLOY".into(), "made-up-second".into());
+    s.ok(&["add", "Second"]);
+    write(&s.path("go"), "");
+    for id in ["2", "3"] {
+        until("triage ends", || (s.task(id)["triage"]["state"] != "running").then_some(()));
+    }
+    assert!(s.task("2").to_string().contains("bad key [hidden $DEPLOY]"), "{}", s.task("2"));
+
+    s.env.insert("DEPLOY".into(), "made-up-third".into());
+    s.wait(&s.start("leaky", &[]));
+    s.ok(&["kill", "4"]);
+    s.env.remove("DEPLOY");
+    s.start("endless", &[]);
+    assert!(read(s.ok(&["report", "4"]).as_ref()).contains("[hidden $DEPLOY]"));
+    assert_eq!(kept_in(&s, "made-up-"), [""; 0]);
+}
+
+#[test]
+fn a_value_is_hidden_though_it_is_cut_short_decoded_or_on_many_lines() {
+    const VALUE: &str = "made-up-value&0123456789-0123456789";
+    let padded = |width| format!("printf '%{width}s%s\\n' '' \"$DEPLOY\" | tr ' ' x");
+    let key = r"printf -- '-----BEGIN %s-----\nMadeUpMadeUpMadeUpMadeUp\n' 'PRIVATE KEY' > key.pem";
+    let escaped = VALUE.replace('&', r"\u0026");
+    let critic =
+        format!(r#"if test -e crash; then {} >&2; exit 1; fi; cat $SCRATCH/answer"#, padded(150));
+    let agents = [
+        ("right", RIGHT.1.to_owned()),
+        ("long", format!("{} > min.js; {key}", padded(480))),
+        ("crash", "echo 42 > answer.txt; touch crash".into()),
+        ("asking", format!("{} > .photofinish-question", padded(1980))),
+        ("critic", critic),
+    ];
+    let agents = Vec::from_iter(agents.iter().map(|(name, script)| (*name, script.as_str())));
+    let mut s = scratch(&format!("{GATE}[[critics]]\nagent = 'critic'\n{ONE_ROUND}"), &agents);
+    s.env.insert("DEPLOY".into(), VALUE.into());
+    let answer = r#"{"decision":"approve","why":"saw X","evidence":"none","missing":"nothing"}"#;
+    write(&s.path("answer"), &answer.replace('X', &escaped));
+    s.start("right,long,crash,asking", &[]);
+    s.until_state("1d", "asking");
+    s.ok(&["kill", "1d"]);
+    s.wait("1");
+    assert_eq!(s.route("1a")["critics"][0]["why"], "saw [hidden $DEPLOY]");
+    let report = read(s.ok(&["report", "1"]).as_ref());
+    assert!(report.contains("x[hidden $DEPLOY]…") && !report.contains("MadeUp"));
+    s.ok(&["stop"]);
+    assert_eq!(kept_in(&s, "made-up-value&"), [""; 0]);
 }
 
 #[test]

@@ -185,3 +185,20 @@ fn the_bases_shots_are_kept_until_the_browser_changes() {
         assert_eq!(s.until_file("bases").lines().count(), times_shot);
     }
 }
+
+#[test]
+fn a_value_in_the_console_is_hidden_and_the_bases_error_is_still_known() {
+    let settings = "[shots]\ndir = '.'\nviewports = ['390x844']";
+    let Some(mut s) = site(settings, &[RIGHT]) else { return };
+    s.write(
+        "index.html",
+        &format!("{PAGE}<script>console.error('bad madeUp20240917key')</script>"),
+    );
+    s.commit("Complain");
+    s.env.insert("API_KEY".into(), "madeUp20240917key".into());
+    s.start("right", &[]);
+    assert_eq!(s.wait("1"), 0);
+    assert!(s.route("1a").to_string().contains("bad [hidden $API_KEY]"));
+    s.ok(&["stop"]);
+    assert_eq!(crate::secrets::kept_in(&s, "madeUp"), [""; 0]);
+}

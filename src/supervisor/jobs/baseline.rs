@@ -67,10 +67,10 @@ pub async fn measure(context: &Context) -> Result<()> {
             let mut file = file.clone();
             loop {
                 let mut kept = Kept::measure(&proving, base, report).await?;
-                write(&file, &kept)?;
+                write(context, &file, &kept)?;
                 take_shots(&proving, &mut kept.measures, report).await;
                 if kept.measures.camera_fault.is_none() {
-                    write(&file, &Kept { shots: shots.clone(), ..kept })?;
+                    write(context, &file, &Kept { shots: shots.clone(), ..kept })?;
                 }
                 // A person may have freed a step from the sandbox meanwhile.
                 let now = context.task()?;
@@ -99,20 +99,16 @@ pub async fn gates(proving: &Proving<'_>, fork: &CommitId) -> Result<Vec<Outcome
         return Ok(kept.measures.gates);
     }
     let kept = Kept::measure(&proving.for_base()?, fork, drop).await?;
-    write(&file, &kept)?;
+    write(context, &file, &kept)?;
     Ok(kept.measures.gates)
 }
 
 /// Named after all that the results depend on. A gate may build what a later one uses, so the
 /// gates count together.
 async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf> {
-    let (repo, copy) = (context.repo(run), run.plan.copy.clone());
-    let listed = context.blocking(move || {
-        let paths = repo.seeds(&copy)?;
-        Ok((repo.seeds_digest(&paths)?, paths))
-    });
-    let (seeds, paths) = listed.await?;
-    context.hub.masks.expect_seeds(context.job.task(), paths);
+    let repo = context.repo(run);
+    let paths = context.seeds(run).await?;
+    let seeds = context.blocking(move || repo.seeds_digest(&paths)).await?;
     let gates: Vec<_> = run.plan.gates.iter().map(|gate| (&gate.run, &gate.junit)).collect();
     let env = context.common_env().without(OUTER_TERMINAL).without(SHELLS_OWN);
     let variables = Vec::from_iter(env.iter());
@@ -146,7 +142,9 @@ fn read(context: &Context, file: &Path) -> Option<Kept> {
     (serves && files.all(|file| file.exists())).then_some(kept)
 }
 
-fn write(file: &Path, kept: &Kept) -> Result<()> {
+fn write(context: &Context, file: &Path, kept: &Kept) -> Result<()> {
+    let measures = context.mask().hide_within(kept.measures.clone());
+    let kept = &Kept { measures, shots: kept.shots.clone(), ..*kept };
     fs::create_dir_all(file.parent().unwrap_or(file))?;
     fs::write(file, serde_json::to_vec(kept)?)
         .with_context(|| format!("cannot write {}", file.display()))

@@ -15,7 +15,7 @@ use crate::supervisor::hub::Hub;
 use crate::supervisor::pool::{Lease, Shelf};
 use crate::workers::gates::confine;
 use crate::workers::git::{Repo, Worktree};
-use crate::workers::guards::Mask;
+use crate::workers::guards::{Mask, variables_in};
 use crate::workers::process::channel::Wiring;
 use crate::workers::process::{Captured, Child, Env, Hold, Launch};
 use crate::workers::pty::{Attachment, Terminal};
@@ -69,6 +69,18 @@ impl Context {
     /// For all that a child printed, before it is kept.
     pub fn mask(&self) -> Arc<Mask> {
         self.hub.mask(self.job.task())
+    }
+
+    /// The paths that a checkout is seeded with now. From here on, the values in them are hidden.
+    pub async fn seeds(&self, run: &Run) -> Result<Vec<PathBuf>> {
+        let (repo, copy) = (self.repo(run), run.plan.copy.clone());
+        let read = self.blocking(move || {
+            let seeds = repo.seeds(&copy)?;
+            Ok((variables_in(repo.checkout(), &seeds), seeds))
+        });
+        let (variables, seeds) = read.await?;
+        self.hub.hide_also(self.job.task(), &variables);
+        Ok(seeds)
     }
 
     pub fn hold(&self) -> Hold {

@@ -20,11 +20,7 @@ pub async fn inspect(context: &Context, id: RouteId) -> Result<()> {
         let (run, route) = task.route(id)?;
         let snapshot = route.snapshot.as_ref().context("it has no snapshot")?;
         let mut secrets = Secrets::default();
-        environment
-            .agents
-            .values()
-            .chain([&environment.common])
-            .for_each(|env| secrets.learn_from_env(env));
+        environment.all().for_each(|env| secrets.learn_from_env(env));
         for seed in route.seeded.iter().map(|seed| Path::new(&run.plan.origin.checkout).join(seed))
         {
             if fs::metadata(&seed).is_ok_and(|file| file.is_file() && file.len() <= MAX_SEED_BYTES)

@@ -77,8 +77,9 @@ pub async fn take_shots(
         report(measurement);
     };
     record(Measurement::Step(MeasureStep::Shots));
-    if let Err(fault) = shots::take(proving, settings, |shot| record(Measurement::Shot(shot))).await
-    {
+    // The base's measures are stored apart from the task, too.
+    let taken = |shot| record(Measurement::Shot(proving.context.mask().hide_shot(shot)));
+    if let Err(fault) = shots::take(proving, settings, taken).await {
         record(Measurement::CameraFault(fault));
     }
 }

@@ -102,6 +102,7 @@ impl<'a> Proving<'a> {
         let reset =
             move |repo: &Repo, path: &_| reset(repo, path, &commit, &copy, setup.as_deref());
         self.from_setup.take();
+        self.context.seeds(self.run).await?;
         let Some(unsealed) = self.git(reset).await? else { return Ok(None) };
         let failed = self.set_up().await?;
         // The next reset discards what is not ignored, and such a setup then has to run again.

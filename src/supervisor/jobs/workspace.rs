@@ -24,15 +24,14 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     let (repo, mut tree) = context.hub.worktree(id)?;
     let path = tree.path.clone();
     let intact = route.place.clone().filter(|_| path.is_dir());
-    let (snapshot, copy, is_new) =
-        (route.snapshot.clone(), run.plan.copy.clone(), intact.is_none());
+    if intact.is_none() {
+        tree.seeded = context.seeds(run).await?;
+    }
+    let snapshot = route.snapshot.clone();
     let (spares, turn) = (Spares(context.hub.home.spares()), context.hub.pool.disk.turn().await);
     let sum = run.plan.course.split().map(|_| id.task.plan_branch());
     let seeded = context.blocking(move || {
         let _turn = turn;
-        if is_new {
-            tree.seeded = repo.seeds(&copy)?;
-        }
         match &snapshot {
             Some(snapshot) => repo.restore_worktree(&tree, snapshot)?,
             None => {
@@ -89,6 +88,9 @@ pub async fn hand_in(context: &Context, id: RouteId) -> Result<()> {
     }
     let mut question = Vec::new();
     File::open(&note)?.take(MAX_QUESTION_BYTES).read_to_end(&mut question)?;
+    if question.len() as u64 == MAX_QUESTION_BYTES {
+        question.extend("…".bytes());
+    }
     let question = plain(String::from_utf8_lossy(&question).trim());
     context.report(Event::Blocked(if question.is_empty() {
         "it is blocked".into()

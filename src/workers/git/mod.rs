@@ -39,7 +39,7 @@ mod upkeep;
 mod vault;
 mod worktree;
 
-pub use generated::is_manifest;
+pub use generated::{is_generated, is_manifest};
 pub use inspect::{ChangedFile, Content};
 pub use live::DiffWatch;
 pub use mixing::{Edit, Files};

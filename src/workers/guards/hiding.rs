@@ -1,17 +1,20 @@
 //! Applies a mask to structures: to what a job reports, before any of it is stored.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Mask;
-use crate::model::{AgentEvent, Entry, Event, Measurement};
+use crate::model::{AgentEvent, Body, Diff, Entry, Event, Hunk, Measurement, Shot};
+use crate::workers::camera::lasting;
 
 /// These fields are compared or opened, and no command's output reaches them.
 const EXACT: [&str; 7] = ["log", "list", "record", "file", "digest", "page", "place"];
 
 impl Mask {
-    /// Critics' answers are missing here: they are masked before they are parsed.
+    /// Answers are masked as text too, but decoding them may bring a value to light.
     pub fn hide_event(&self, event: Event) -> Event {
         match event {
             Event::Broke(it) => Event::Broke(self.hide_within(it)),
@@ -27,11 +30,56 @@ impl Mask {
                 Measurement::SetupFailed(it) => Measurement::SetupFailed(self.hide_within(it)),
                 Measurement::Gate(it) => Measurement::Gate(self.hide_within(it)),
                 Measurement::Audit(it) => Measurement::Audit(self.hide_within(it)),
-                Measurement::Shot(it) => Measurement::Shot(self.hide_within(it)),
+                Measurement::Shot(it) => Measurement::Shot(self.hide_shot(it)),
                 Measurement::CameraFault(it) => Measurement::CameraFault(self.hide_within(it)),
                 Measurement::Begun | Measurement::Step(_) | Measurement::Complete => measurement,
             }),
-            event => event,
+            Event::Reviewed(it) => Event::Reviewed(self.hide_within(it)),
+            Event::Compared(it, usage) => Event::Compared(self.hide_within(it), usage),
+            Event::Assessed(it, draft) => Event::Assessed(self.hide_within(it), self.hide(&draft)),
+            // These hold no text, or names that are needed as they are to find files again.
+            Event::Agent(_)
+            | Event::Part(..)
+            | Event::Placed { .. }
+            | Event::Prepared
+            | Event::Grafted(_)
+            | Event::Snapped(_)
+            | Event::Deleted
+            | Event::Crossed(_)
+            | Event::Retired { .. }
+            | Event::Committed(_)
+            | Event::Advanced
+            | Event::Alerted => event,
+        }
+    }
+
+    pub fn hide_shot(&self, mut shot: Shot) -> Shot {
+        for finding in shot.findings.iter_mut().filter(|it| it.kind.is_placeless()) {
+            // The cause has lost its numbers, so a value would no longer be known in it.
+            let detail = self.hide(&finding.detail);
+            if detail != finding.detail {
+                finding.traits.cause = lasting(&detail);
+            }
+        }
+        self.hide_within(shot)
+    }
+
+    /// Hides what is known only by the lines above it, as the body of a private key is.
+    pub fn hide_across_lines(&self, diff: &mut Diff) {
+        for file in &mut diff.files {
+            if let Body::Hunks(hunks) = &mut Arc::make_mut(file).body {
+                hunks.iter_mut().for_each(|hunk| self.hide_in_hunk(hunk));
+            }
+        }
+    }
+
+    fn hide_in_hunk(&self, hunk: &mut Hunk) {
+        let text = Vec::from_iter(hunk.lines.iter().map(|line| &*line.text)).join("\n");
+        let places = self.find(text.as_bytes()).into_iter().map(|(place, _)| place);
+        for place in places.filter(|place| text.as_bytes()[place.clone()].contains(&b'\n')) {
+            let line_at = |at| text.as_bytes()[..at].iter().filter(|byte| **byte == b'\n').count();
+            let lines = &mut hunk.lines[line_at(place.start)..=line_at(place.end)];
+            lines.iter_mut().for_each(|line| line.text = "[hidden]".into());
         }
     }
 

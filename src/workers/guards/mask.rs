@@ -10,7 +10,7 @@ use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::secrets;
+use super::{secrets, stumps};
 use crate::workers::process::{Env, Environment};
 
 /// A shorter value turns up by chance, and hiding it there would garble the text.
@@ -21,8 +21,6 @@ const MAX_WORD_BYTES: usize = 12;
 /// What may stand between a name and its value: `A=b`, `A="b"`, `"A": "b"`, `A => 'b'`.
 const JOINERS: &[u8] = b"=:>\"'\\ ";
 const MAX_JOINER_BYTES: usize = 8;
-/// A larger file is data, and no list of keys.
-const MAX_FILE_BYTES: u64 = 64 << 10;
 
 /// Passwords of development setups, which are also words of every project's code and tests.
 const STOCK_WORDS: [&str; 11] = [
@@ -39,7 +37,7 @@ const STOCK_WORDS: [&str; 11] = [
     "localhost",
 ];
 
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i-u)secret|token|pass|key|auth(?:[^o]|$)|credential|cookie")
         .expect("the pattern is valid")
 });
@@ -72,20 +70,26 @@ enum Clue {
 
 impl Mask {
     pub fn of(environment: &Environment) -> Self {
-        Self::default().with(environment.agents.values().chain([&environment.common]))
+        Self::default().with(environment.all())
     }
 
     /// The same, hiding the values of `more` too.
     #[must_use]
     pub fn with<'a>(mut self, more: impl IntoIterator<Item = &'a Env>) -> Self {
+        let known = self.clues.len();
         for (name, value) in more.into_iter().flat_map(Env::iter) {
             let (name, value) = (name.as_bytes().to_vec(), value.as_bytes().trim());
-            if name.is_empty() || value.is_empty() {
+            let variable = Clue::Name { name: name.clone(), value: value.into() };
+            let is_known = self.clues[..known].binary_search(&variable).is_ok();
+            if name.is_empty() || value.is_empty() || is_known {
                 continue;
             }
             let clue = |text| Clue::Value { text, name: name.clone() };
             self.clues.extend(telling_parts(&name, value).into_iter().map(clue));
-            self.clues.push(Clue::Name { name, value: value.into() });
+            self.clues.push(variable);
+        }
+        if self.clues.len() == known {
+            return self;
         }
         self.clues.sort();
         self.clues.dedup();
@@ -95,6 +99,17 @@ impl Mask {
             .map(|(Clue::Value { text, .. } | Clue::Name { name: text, .. })| text);
         self.finder = Some(AhoCorasick::new(patterns).expect("an environment is far below 2 GiB"));
         self
+    }
+
+    /// One for each variable that it was made with.
+    pub fn variables(&self) -> Vec<Env> {
+        let variable = |clue: &Clue| match clue {
+            Clue::Name { name, value } => {
+                Some(Env::default().with(OsStr::from_bytes(name), OsStr::from_bytes(value)))
+            }
+            Clue::Value { .. } => None,
+        };
+        self.clues.iter().filter_map(variable).collect()
     }
 
     /// The text with `[hidden $NAME]` for each value, and `[hidden]` for each token.
@@ -127,6 +142,14 @@ impl Mask {
             }
         });
         let mut found: Vec<_> = values.chain(secrets::tokens(text).map(|at| (at, None))).collect();
+        for cut in stumps::cuts(text) {
+            for clue in &self.clues {
+                let Clue::Value { text: value, name } = clue else { continue };
+                let places = stumps::of_value(text, &cut, value).into_iter().flatten();
+                found.extend(places.map(|at| (at, Some(&name[..]))));
+            }
+            found.extend(stumps::of_token(text, &cut).map(|at| (at, None)));
+        }
         found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
         found.dedup_by(|(next, _), (kept, _)| {
             let overlaps = next.start < kept.end;
@@ -137,20 +160,6 @@ impl Mask {
         });
         found
     }
-}
-
-/// The variables that a file such as `.env` sets. Any other file sets none.
-pub fn variables_in(file: &Path) -> Env {
-    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m-u)^\s*(?:export )?(\w+) *= *(?:"([^"]*)"|'([^']*)'|(\S+))"#)
-            .expect("the pattern is valid")
-    });
-    let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
-    let text = is_small.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
-    SETTING.captures_iter(&text).fold(Env::default(), |env, setting| {
-        let (_, [name, value]) = setting.extract();
-        env.with(OsStr::from_bytes(name), OsStr::from_bytes(value))
-    })
 }
 
 fn is_word(byte: &u8) -> bool {
@@ -244,6 +253,7 @@ mod tests {
             (&format!("key {token}."), "key [hidden]."),
             (&format!("{key}-----END PRIVATE KEY-----\nok"), "[hidden]\nok"),
             ("https://me:other-pw@example.com/", "https://me:[hidden]@example.com/"),
+            ("https://madeUpTokenAsTheUser01@example.com/", "https://[hidden]@example.com/"),
             ("Authorization: Bearer made.up.0123456789", "Authorization: Bearer [hidden]"),
         ] {
             assert_eq!(mask().hide(text), shown);
@@ -252,8 +262,24 @@ mod tests {
     }
 
     #[test]
+    fn wherever_a_text_is_cut_no_telling_part_of_a_secret_is_left() {
+        let token = ["ghp_", "a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6g7H8"].concat();
+        let text = format!("see first-made-up-line or {token} or https://me:other-pw-123@host");
+        for limit in 1..text.len() {
+            let shown = mask().hide(&crate::model::one_line(&text, limit));
+            assert!(["first-", "ghp_a1", "other-"].iter().all(|it| !shown.contains(it)), "{shown}");
+        }
+        let text = "second-made-up-line, and then first-made-up-line";
+        for limit in 1..text.len() {
+            let shown = mask().hide(&crate::workers::process::excerpt(text, limit));
+            assert!(["second", "p-line"].iter().all(|it| !shown.contains(it)), "{shown}");
+        }
+    }
+
+    #[test]
     fn ordinary_output_is_left_alone() {
         let text = "42 tests in development, on postgres, test_tulips, SPIN=42, PIN=421, EMPTY=\n/tmp/somebody/a.rs:1 \
+                    Thinking… http://localhost:30… ssh://git@example.com \
                     http://localhost:3000/@vite at 3f786850e387550fdab836ed7e6dc881de23001b";
         assert_eq!(mask().hide(text), text);
     }

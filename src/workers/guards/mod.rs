@@ -3,6 +3,8 @@
 mod hiding;
 mod mask;
 mod secrets;
+mod seeded;
+mod stumps;
 
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
@@ -11,8 +13,9 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-pub use self::mask::{Mask, variables_in};
+pub use self::mask::Mask;
 pub use self::secrets::Secrets;
+pub use self::seeded::variables_in;
 use super::git::{ChangedFile, Content, Repo};
 use crate::model::{Breach, Guard, GuardRules, Snapshot, file_size};
 

@@ -30,9 +30,9 @@ const ASSIGNMENT: &str = r#"(?i-u)(?:secret|token|passw(?:or)?d|(?:api|access|pr
 /// A private key with its body, whose line breaks may be escaped.
 const KEY_BLOCK: &str = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----((\s|\\[nr])*[A-Za-z0-9+/=]{16,})+((\s|\\[nr]|[A-Za-z0-9+/=]){0,40}-----END [A-Z0-9 ]*-----)?";
 const WEB_TOKEN: &str = r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}";
-/// The password in an address, or the value of an `Authorization` header. Code has too many
+/// The password or the token in an address, or the value of an `Authorization` header. Code has too many
 /// harmless ones for a guard to object to.
-const CREDENTIAL: &str = r#"(?i-u)://[^\s:/@]*:([^\s/@\[\]"']+)@|authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) ([\w.+/=~-]{12,})"#;
+const CREDENTIAL: &str = r#"(?i-u)://[^\s:/@]*:([^\s/@\[\]"']+)@|://([\w.~%-]{20,})@|authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) ([\w.+/=~-]{12,})"#;
 /// A shorter value is as likely to be an ordinary word.
 const MIN_KNOWN_BYTES: usize = 12;
 /// A random string is told from a name by its length, and by how often it changes between

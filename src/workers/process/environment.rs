@@ -17,6 +17,10 @@ pub struct Environment {
 }
 
 impl Environment {
+    pub fn all(&self) -> impl Iterator<Item = &Env> {
+        self.agents.values().chain([&self.common])
+    }
+
     pub fn for_agent(&self, agent: &Agent) -> Result<Env, Problem> {
         agent.variables.iter().try_fold(self.common.clone(), |env, name| {
             let value = self.agents.get(&agent.name).and_then(|own| own.get(name));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -21,9 +22,12 @@ pub struct Censor {
 impl Censor {
     pub fn moment(&mut self, mut moment: Moment) -> Result<Moment> {
         if let Happening::Task(task) = &mut moment.what
-            && let Task { stage: Stage::Approved(run), .. } = std::sync::Arc::make_mut(task)
+            && let Task { stage: Stage::Approved(run), .. } = Arc::make_mut(task)
         {
             run.plan.origin.checkout.clear();
+        }
+        if let Happening::Diff(_, diff) = &mut moment.what {
+            self.mask.hide_across_lines(Arc::make_mut(diff));
         }
         let mut value = serde_json::to_value(moment)?;
         self.hide(&mut value);
