@@ -69,13 +69,20 @@ impl Fault {
 
     /// The cause, if a program that ended in this way, with these last words, could not work at all.
     pub fn from_exit(exit: Exit, said: &str) -> Option<Self> {
-        match exit {
+        let fault = match exit {
             Exit::Code(0) => None,
             Exit::Code(126 | 127) => {
                 Some(Self::new(FaultKind::MissingProgram, said.lines().last().unwrap_or_default()))
             }
             _ => Some(Self::from_error(said)).filter(|fault| fault.kind != FaultKind::Error),
-        }
+        };
+        fault.map(|fault| fault.ending_with(exit))
+    }
+
+    /// Adds how the program ended: first, since a long reason is cut at its end.
+    #[must_use]
+    pub fn ending_with(self, exit: Exit) -> Self {
+        Self { detail: format!("it ended with {exit}: {}", self.detail), ..self }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::support::{Scratch, write_program};
 
 const GATE: &str = "[[gates]]\nname = 'test'\nrun = 'grep -qx 42 answer.txt'\n";
 const RIGHT: (&str, &str) = ("right", "echo 42 > answer.txt");
-const LIMITED: (&str, &str) = ("limited", "echo 'Error: 429 Too Many Requests' >&2; exit 1");
+const LIMITED: (&str, &str) = ("limited", "echo 'Error: 429 Too Many Requests' >&2; exit 7");
 const APPROVE: &str = r"printf 'DECISION: approve\nWHY: a\nEVIDENCE: b\nMISSING: c\n'";
 
 /// Puts a script on the scratch `PATH`.
@@ -18,9 +18,21 @@ fn a_command_that_cannot_work_is_named_and_costs_no_round() {
     s.configure(GATE, &[LIMITED, ("absent", "no-such-program")]);
     s.start("limited,absent", &[]);
     assert_eq!(s.wait("1"), 1);
-    for (id, fault) in [("1a", "rate_limit"), ("1b", "missing_program")] {
+    s.ok(&["stop"]);
+    let faults = [
+        ("1a", "rate_limit", 7, "429 Too Many"),
+        ("1b", "missing_program", 127, "no-such-program"),
+    ];
+    for (id, fault, code, said) in faults {
         let route = s.route(id);
         assert!(route["fault"] == fault && route["round"] == 1, "{route:#}");
+        let reason = route["reason"].as_str().unwrap();
+        assert!(
+            reason.contains(&format!("exit status {code}:")) && reason.contains(said),
+            "{reason}"
+        );
+        assert!(s.ok(&["status"]).contains(reason) && s.ok(&["log", "1"]).contains(reason));
+        assert!(s.ok(&["export", id, "-o", "-"]).contains(said), "its last screen is kept");
     }
 }
 
