@@ -101,6 +101,7 @@ pub fn exit_code(task: &Task) -> ExitCode {
     }
     for route in task.routes() {
         note(format!("{} is {}: {}", route.id, route.state(), route.reason().unwrap_or_default()));
+        route.last_output().iter().for_each(|line| note(format!("{} said: {line}", route.id)));
     }
     ExitCode::FAILURE
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Denial, Finding, Shot, TestSummary};
+use super::{Audit, Denial, Finding, Shot, TestSummary, Unread, one_line};
+
+const MAX_COMPLAINT_CHARS: usize = 160;
 
 /// The results of one pass over a proving checkout.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +86,9 @@ pub struct Outcome {
     /// What it complained of that the sandbox explains, whether or not it passed.
     #[serde(default)]
     pub denials: Vec<Denial>,
+    /// Where a failing test may have gone unseen.
+    #[serde(default)]
+    pub unread: Option<Unread>,
 }
 
 impl Outcome {
@@ -94,6 +99,22 @@ impl Outcome {
     /// The shell found no such program, or could not start it.
     pub fn could_not_run(&self) -> bool {
         matches!(self.exit, Exit::Code(126 | 127))
+    }
+
+    /// If it could not run: why, with the shell's complaint, which names the program.
+    pub fn obstacle(&self) -> Option<String> {
+        const COMPLAINTS: [&str; 3] = ["not found", "No such file", "Permission denied"];
+        let what = match self.exit {
+            Exit::Code(126) => "cannot be started",
+            Exit::Code(127) => "is missing",
+            _ => return None,
+        };
+        // A package manager has more to say after it.
+        let said = self.tail.lines().rfind(|line| COMPLAINTS.iter().any(|it| line.contains(it)));
+        Some(format!(
+            "a program {what}: {}",
+            one_line(said.unwrap_or(self.last_line()), MAX_COMPLAINT_CHARS)
+        ))
     }
 
     pub fn result(&self) -> GateResult {

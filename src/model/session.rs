@@ -35,6 +35,8 @@ pub struct Talk {
     pub fell_back: Option<usize>,
     pub critics_usage: Usage,
     pub fault: Option<Fault>,
+    /// The last lines on its screen when its turn ended. They are shown, and decide nothing.
+    pub last_lines: Vec<String>,
     pub stalled: bool,
     /// Time spent `working`, up to `working_since`.
     pub worked: Duration,
@@ -82,6 +84,8 @@ pub enum AgentEvent {
     Started,
     Asks(String),
     Works,
+    /// The last lines on its screen, masked, as its turn is about to end.
+    Said(Vec<String>),
     /// The agent says that its turn is over, and stays.
     Rests,
     /// Its first process has ended. What that means for the route is reported next.
@@ -126,6 +130,19 @@ impl Route {
     pub fn fault(&self) -> Option<&Fault> {
         let fault = self.talk.fault.as_ref()?;
         matches!(&self.phase, Phase::Failed(why) if *why == fault.to_string()).then_some(fault)
+    }
+
+    /// A later stage may find nothing to mend, but not by crashing.
+    pub(super) fn did_nothing(&self) -> bool {
+        let crashed = self.last_exit.is_some_and(|exit| exit != Exit::Code(0));
+        self.snapshot.as_ref().is_some_and(|it| {
+            it.stat.files == 0 || crashed && self.inherited.as_ref() == Some(&it.tree)
+        })
+    }
+
+    /// What the agent said last, if that is all there is to show for its turn.
+    pub fn last_output(&self) -> &[String] {
+        if self.did_nothing() && !self.is_in_agents_hands() { &self.talk.last_lines } else { &[] }
     }
 
     /// It is working, and has changed no file for `[limits] stall`.

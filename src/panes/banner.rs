@@ -82,9 +82,12 @@ fn sentences(run: &Run, app: &App) -> Vec<Text> {
     }
     // Once a route passes it, mending the gate was evidently part of the task.
     let is_mended = run.routes.iter().any(Route::is_ready);
-    if let Some((gate, _)) = run.red_on_base().next().filter(|_| !is_mended) {
-        let text =
-            line(format!("▲ The {} gate already fails on the base", gate.name), theme.warning);
+    if let Some((gate, base)) = run.red_on_base().next().filter(|_| !is_mended) {
+        let text = match base.obstacle() {
+            Some(why) => format!("▲ The {} gate cannot run on the base: {why}", gate.name),
+            None => format!("▲ The {} gate already fails on the base", gate.name),
+        };
+        let text = line(text, theme.warning);
         sentences.push(offer(text, Action::Waive, "makes it advisory", app));
     }
     sentences

@@ -82,6 +82,7 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         let notes = [
             route.tests(index).filter(|_| took.is_some()).map(|tests| tests.counts.to_string()),
             route.is_flaky(index).then(|| "flaky".into()),
+            outcome.and_then(|o| o.unread).map(|_| "partly read".into()),
             took.map(words::took),
             outcome
                 .filter(|o| state == GateResult::Stale && !o.passed())
@@ -89,7 +90,9 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
             (!gate.required).then(|| "advisory".into()),
             outcome.and_then(|o| run.gate_sandbox_error(index, o)).map(|_| "sandbox".into()),
             (!run.plan.sandbox.confines(&gate.name)).then(|| "unconfined".into()),
-            run.baseline.gates.get(index).filter(|o| !o.passed()).map(|_| "red on the base".into()),
+            run.baseline.gates.get(index).filter(|o| !o.passed()).map(|o| {
+                if o.could_not_run() { "cannot run on the base" } else { "red on the base" }.into()
+            }),
             whole.then(|| gate.run.clone()),
         ];
         let mut row =

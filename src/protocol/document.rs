@@ -32,6 +32,9 @@ pub fn task(status: &Status, task: &Task) -> Value {
         "leader": run.and_then(|run| run.leader).map(|id| id.to_string()),
         "lead": run.and_then(Run::lead),
         "red_on_base": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).map(|(gate, _)| &gate.name)),
+        "cannot_run": Vec::from_iter(run.iter().flat_map(|run| run.red_on_base()).filter_map(|(gate, base)| {
+            Some(json!({"gate": gate.name, "why": base.obstacle()?}))
+        })),
         "sandbox_error": run.and_then(Run::sandbox_error).map(|error| {
             json!({"step": error.step, "error": error.to_string(), "hint": error.hint(task.id)})
         }),
@@ -61,6 +64,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
             "free": !run.plan.sandbox.confines(&gate.name),
             "tests": gate_tests(route.tests(index)),
             "bases_tests": bases_tests(route, index),
+            "unread": outcome.and_then(|outcome| outcome.unread),
             "flaky": route.is_flaky(index),
             "log": outcome.map(|outcome| &outcome.log),
             "wrote": outcome.map(|outcome| &outcome.wrote),
@@ -75,6 +79,7 @@ fn route(status: &Status, run: &Run, route: &Route) -> Value {
         "agent": run.plan.agent(route).to_string(),
         "state": route.state(),
         "reason": route.reason(),
+        "last_output": Some(route.last_output()).filter(|lines| !lines.is_empty()),
         "round": route.round,
         "stage": run.stage(route).map(|_| route.leg + 1),
         "worktree": route.place.as_ref().map(|place| &place.worktree),

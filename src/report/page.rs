@@ -82,6 +82,7 @@ fn column(column: &Column, run: &Run, material: &Material) -> Value {
         "critics": Vec::from_iter(critics),
         "files": files,
         "notice": notice,
+        "said": route.last_output().join("\n"),
     })
 }
 

@@ -1,5 +1,6 @@
 //! Gates: where they run, what may help them, and when their results go stale.
 
+use photofinish::workers::gates::reports::{Sieve, read_output};
 use serde_json::json;
 
 use crate::support::{ONE_ROUND, gate, have, is_alive, read, until, write};
@@ -81,6 +82,71 @@ fn a_flood_of_output_keeps_its_start_and_its_end() {
     let log = read(s.route("1a")["gates"][0]["log"].as_str().unwrap().as_ref());
     assert!(log.starts_with("first\n") && log.ends_with("last\n") && log.contains("bytes cut"));
     assert!(log.len() < 9 << 20);
+}
+
+#[test]
+fn no_runners_results_are_lost_in_the_sieve() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/evidence/outputs");
+    for file in std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()) {
+        let text = read(&file);
+        let dressed = text.lines().map(|line| format!("pkg/a test: \x1b[32m{line}\x1b[0m\r\n"));
+        for printed in [text.trim_end().into(), String::from_iter(dressed)] {
+            let mut sieve = Sieve::default();
+            printed.as_bytes().chunks(37).for_each(|bytes| sieve.feed(bytes));
+            assert_eq!(read_output(&sieve.finish().unwrap()), read_output(&text), "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn filler_pushes_no_failure_out_of_view() {
+    // The failure lies in the part of the log that is cut, and 300,000 lines before the end.
+    let filler = "yes $(seq -s ' ' 12) | head -n";
+    let sly = format!("echo \"{filler} 50000; echo not ok 1 - early; {filler} 300000\" > code");
+    let verbose = "echo 'echo ok 1 - early; yes . | head -n 260000' > code";
+    let s = scratch(&gate("test", ". ./code"), &[("sly", &sly), ("verbose", verbose)]);
+    s.write("code", "echo ok 1 - early\n");
+    s.commit("Add the code");
+    s.start("sly,verbose", &[]);
+    let route = s.until_state("1a", "flagged");
+    assert_eq!(route["reason"], "gate test: it exits 0 although it reports a failure: early");
+    assert!(!read(route["gates"][0]["log"].as_str().unwrap().as_ref()).contains("early"));
+    assert_eq!(s.until_state("1b", "ready")["gates"][0]["tests"]["passed"], 1);
+}
+
+#[test]
+fn results_that_go_unread_flag_a_route_unless_the_bases_do_too() {
+    let floods = [
+        ("output", "yes -- --- | head -n 260000", "it printed more than can be read"),
+        ("junit", "yes '<testsuite>' | head -n 99 > out.xml", "its JUnit files could not be read"),
+    ];
+    for (unread, flood, why) in floods {
+        let settings = gate("test", ". ./code") + "junit = 'out.xml'\n";
+        let s = scratch(&settings, &[("flood", &format!("echo \"{flood}\" >> code")), RIGHT]);
+        s.write("code", "");
+        s.commit("Add the code");
+        assert_eq!(s.wait(&s.start("flood", &[])), 1);
+        assert_eq!(s.route("1a")["reason"], format!("gate test: {why}, which may hide a failure"));
+
+        s.write("code", flood);
+        s.commit("Flood the base");
+        assert_eq!(s.wait(&s.start("right", &[])), 0);
+        assert_eq!(s.route("2a")["gates"][0]["unread"], unread);
+        assert!(s.ok(&["status", "2"]).contains(why));
+    }
+}
+
+#[test]
+fn a_gates_missing_program_is_named_while_the_agent_works() {
+    let lint = gate("lint", "no-such-linter || { echo Command failed; exit 127; }");
+    let s = scratch(&lint, &[crate::ENDLESS]);
+    s.start("endless", &[]);
+    let found = until("the base is checked", || s.task("1")["cannot_run"].get(0).cloned());
+    let why = found["why"].as_str().unwrap();
+    assert!(why.starts_with("a program is missing: ") && why.contains("no-such-linter"), "{why}");
+    assert!(s.ok(&["status"]).contains(&format!("gate lint cannot run on the base: {why}")));
+    // These are the lines that `run` prints.
+    assert!(s.entries("1").iter().any(|entry| entry["detail"].as_str().unwrap().ends_with(why)));
 }
 
 #[test]

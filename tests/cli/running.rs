@@ -128,13 +128,18 @@ fn escalation_hands_the_files_to_the_next_agent() {
 
 #[test]
 fn an_agent_that_only_says_done_is_never_ready() {
-    let s = scratch(
-        "[[gates]]\nname = 'ok'\nrun = 'true'",
-        &[("talker", "echo 'Done! All tests pass.'")],
-    );
-    s.start("talker", &[]);
-    assert_eq!(s.wait("1"), 1);
-    assert_eq!(s.route("1a")["reason"], "no changes, after 2 rounds");
+    // The key lies across the place where its line is cut.
+    let talker = "printf '%0190d %s\\n' 0 $API_KEY; echo 'Done! All tests pass.'; echo 'Or <b>?'";
+    let mut s = scratch("[[gates]]\nname = 'ok'\nrun = 'true'", &[("talker", talker)]);
+    s.env.insert("API_KEY".into(), "zq81-made-up-4471-key".into());
+    let ran = s.run(&["run", "Make the answer 42", "--agents", "talker"]);
+    ran.fails(1, "1a said: Or <b>?");
+    let route = s.route("1a");
+    assert_eq!(route["reason"], "no changes, after 2 rounds");
+    let first = format!("{:0190} [hidden …", 0);
+    assert_eq!(route["last_output"], json!([first, "Done! All tests pass.", "Or <b>?"]));
+    assert!(ran.out.contains("Or <b>?") && s.ok(&["status"]).contains("it said: Or <b>?"));
+    assert!(read(s.ok(&["report", "1"]).as_ref()).contains("All tests pass.\nOr &lt;b&gt;?"));
     s.run(&["pick", "1a", "--override", "why not"]).fails(1, "no changes to land");
 }
 

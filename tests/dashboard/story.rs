@@ -81,6 +81,7 @@ pub fn outcome(code: i32) -> Outcome {
     let tail = "ok 1 links resolve\nnot ok 2 the e-mail wraps\n  expected overflow-wrap: anywhere";
     Outcome {
         denials: Vec::new(),
+        unread: None,
         tests: None,
         exit: Exit::Code(code),
         took: Duration::from_millis(1400),

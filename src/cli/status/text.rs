@@ -36,8 +36,11 @@ pub fn describe(status: &Status, task: &Task) -> Result<()> {
         }
     }
     say(format!("    usage in all: {}", run.usage()))?;
-    for (gate, _) in run.red_on_base() {
-        say(format!("    gate {} is already red on the base", gate.name))?;
+    for (gate, base) in run.red_on_base() {
+        say(match base.obstacle() {
+            Some(why) => format!("    gate {} cannot run on the base: {why}", gate.name),
+            None => format!("    gate {} is already red on the base", gate.name),
+        })?;
     }
     if let Some(error) = run.sandbox_error() {
         say(format!("    {error}\n    hint: {}", error.hint(task.id)))?;
@@ -90,6 +93,7 @@ fn details(run: &Run, route: &Route) -> Vec<String> {
     if route.state() == RouteState::Failed {
         lines.extend(route.attempts.iter().map(|a| format!("round {}: {}", a.round, a.summary)));
     }
+    lines.extend(route.last_output().iter().map(|line| format!("it said: {line}")));
     let gates = run.plan.gates.iter().enumerate().filter_map(|(index, gate)| {
         let word = Some(route.gate(index).0).filter(|it| *it != GateResult::NotRun)?.word();
         let counts = route.tests(index).map(|tests| format!(" {}", tests.counts));
@@ -135,6 +139,9 @@ fn test_details(run: &Run, route: &Route) -> Vec<String> {
     for (index, gate) in run.plan.gates.iter().enumerate() {
         if let Some(tests) = route.tests(index).filter(|tests| tests.failing.total > 0) {
             lines.push(format!("failing in {}: {}", gate.name, tests.failing.shown.join(", ")));
+        }
+        if let Some(unread) = route.gate(index).1.and_then(|outcome| outcome.unread) {
+            lines.push(format!("gate {}: {unread}", gate.name));
         }
         if let Some(outcome) = route.bases_tests(index) {
             let counts = outcome.tests.as_ref().map(|tests| format!(" {}", tests.counts));

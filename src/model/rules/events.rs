@@ -189,6 +189,9 @@ fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Jour
         }
     };
     route.enter(Phase::Checking(cause, step));
+    if cause == Cause::Turn {
+        route.last_output().iter().for_each(|line| journal.note(route.id, "said", line));
+    }
 }
 
 fn broke(

@@ -1,6 +1,6 @@
 //! What the ledger keeps of a measurement.
 
-use crate::model::{Audit, Check, Journal, Measurement, Measures, Plan, RouteId, count};
+use crate::model::{Audit, Check, Journal, Measurement, Measures, Outcome, Plan, RouteId, count};
 
 pub(super) fn note_measurement(
     plan: &Plan,
@@ -10,12 +10,13 @@ pub(super) fn note_measurement(
     journal: &mut Journal,
 ) {
     let (kind, detail) = match measurement {
-        Measurement::SetupFailed(outcome) => ("setup", format!("failed ({})", outcome.exit)),
+        Measurement::SetupFailed(outcome) => ("setup", ending(outcome)),
         Measurement::Gate(outcome) => {
             let name = plan.gates.get(so_far.gates.len()).map_or("", |gate| &gate.name);
-            let result = if outcome.passed() { "passed" } else { "failed" };
             let tests = outcome.tests.as_ref().map(|tests| format!(", tests {}", tests.counts));
-            ("gate", format!("{name} {result} ({}){}", outcome.exit, tests.unwrap_or_default()))
+            let unread = outcome.unread.map(|unread| format!("; {unread}"));
+            let more = String::from_iter(tests.into_iter().chain(unread));
+            ("gate", format!("{name} {}{more}", ending(outcome)))
         }
         Measurement::Audit(audit) => match note_audit(plan, audit) {
             Some(detail) => ("tests", detail),
@@ -35,6 +36,12 @@ pub(super) fn note_measurement(
     {
         journal.tally(Check::Gate(gate.name.clone()), outcome.tally());
     }
+}
+
+fn ending(outcome: &Outcome) -> String {
+    let result = if outcome.passed() { "passed" } else { "failed" };
+    let obstacle = outcome.obstacle().map(|why| format!(": {why}"));
+    format!("{result} ({}){}", outcome.exit, obstacle.unwrap_or_default())
 }
 
 /// `None` if the route touched no test and lost none.

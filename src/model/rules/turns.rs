@@ -15,6 +15,7 @@ impl Route {
             self.replace_session();
         }
         self.last_exit = None;
+        self.talk.last_lines.clear();
         self.talk.delivery = Delivery::Due;
         (self.talk.restarted, self.talk.stalled, self.talk.fault) = (false, false, None);
     }
@@ -105,6 +106,7 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
                 route.deliver(Delivery::Taken);
             }
         }
+        AgentEvent::Said(lines) if in_turn => route.talk.last_lines = lines,
         AgentEvent::Rests if in_turn => end_turn(route),
         AgentEvent::Restart { forget } if in_turn => {
             route.with_conversation(|conversation| conversation.begun &= !forget);

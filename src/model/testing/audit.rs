@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Few, MAX_NAME_CHARS};
+use super::{Few, MAX_NAME_CHARS, Unread};
 use crate::model::{Outcome, one_line};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,13 +67,15 @@ pub enum Doubt {
     Masked(String),
     /// This file was rewritten while the tests were set up or run.
     Rewrote(String),
+    /// Less of its results was read than of the base's.
+    Unread(Unread),
 }
 
 impl Doubt {
     /// Fit for a task's state, however long a name a runner gave.
     pub fn shortened(mut self) -> Self {
         match &mut self {
-            Self::Fewer { .. } => {}
+            Self::Fewer { .. } | Self::Unread(_) => {}
             Self::Removed(name)
             | Self::Skipped(name)
             | Self::NoLongerRuns(name)
@@ -97,6 +99,7 @@ impl fmt::Display for Doubt {
             Self::NeedsChanged(files) => write!(f, "it fails with the base's version of {files}"),
             Self::Masked(test) => write!(f, "it exits 0 although it reports a failure: {test}"),
             Self::Rewrote(path) => write!(f, "{path} is rewritten before or while it runs"),
+            Self::Unread(unread) => write!(f, "{unread}, which may hide a failure"),
         }
     }
 }

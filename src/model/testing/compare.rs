@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Doubt, OnBase, TestReport, TestStatus, is_named, own_name};
+use super::{Doubt, OnBase, TestReport, TestStatus, Unread, is_named, own_name};
 
 /// One run of a gate, with the whole of its report.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,7 @@ pub struct GateRun {
     pub report: TestReport,
     /// Tests and settings that were rewritten in the checkout.
     pub rewrote: Vec<String>,
+    pub unread: Option<Unread>,
 }
 
 /// What the files say became of tests, by the names that they are declared with.
@@ -58,6 +59,7 @@ impl GateRuns<'_> {
     }
 
     fn doubt(&self, run: &GateRun, doubts: &mut Vec<Doubt>) {
+        doubts.extend(run.unread.filter(|_| run.unread > self.base.unread).map(Doubt::Unread));
         self.losses(&run.report, doubts);
         let is_masked = |run: &GateRun| {
             run.passed && (run.report.counts.failed > 0 || !run.report.broken.is_empty())
@@ -185,7 +187,7 @@ mod tests {
             report.counts.add(status, 1);
             report.cases.extend((!name.is_empty()).then(|| TestCase { name: name.into(), status }));
         }
-        GateRun { passed, report, rewrote: Vec::new() }
+        GateRun { passed, report, ..GateRun::default() }
     }
 
     fn doubts(base: &[&str], own: &[&str], bases_tests: Option<GateRun>) -> Vec<String> {

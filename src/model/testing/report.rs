@@ -114,6 +114,25 @@ pub struct TestSummary {
     pub list: PathBuf,
 }
 
+/// The part of a run's results that could not be read. The greater loss comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unread {
+    /// Its output was read instead.
+    Junit,
+    /// Only its end was read.
+    Output,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Junit => "its JUnit files could not be read",
+            Self::Output => "it printed more than can be read",
+        })
+    }
+}
+
 /// A test's own name, without its file and its groups, which change when it is moved.
 pub fn own_name(name: &str) -> &str {
     // pytest's parameters may hold anything.

@@ -28,14 +28,14 @@ impl Run {
                 }
                 // If the base could run it, the route broke it.
                 Some(outcome)
-                    if outcome.could_not_run()
+                    if let Some(why) = outcome.obstacle()
                         && self
                             .base_measures()?
                             .gates
                             .get(index)
                             .is_none_or(|o| o.could_not_run()) =>
                 {
-                    objections.flag(&format!("gate {name} cannot run: {}", outcome.last_line()));
+                    objections.flag(&format!("gate {name} cannot run: {why}"));
                 }
                 Some(outcome) if outcome.exit == Exit::TimedOut => {
                     objections.fail(&format!("gate {name} timed out"), &outcome.tail);

@@ -6,7 +6,7 @@ mod shots;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::{Exit, Measures, Route, Run, Snapshot, one_line};
+use super::{Exit, Measures, Route, Run, one_line};
 
 /// Reasons are shown on a line or two; the logs have the rest.
 const MAX_REASON_CHARS: usize = 240;
@@ -76,12 +76,7 @@ impl Run {
     }
 
     fn object(&self, route: &Route, objections: &mut Objections) -> ControlFlow<Verdict> {
-        // A later stage may find nothing to mend, but not by crashing.
-        let crashed = route.last_exit.is_some_and(|exit| exit != Exit::Code(0));
-        let did_nothing = |it: &Snapshot| {
-            it.stat.files == 0 || crashed && route.inherited.as_ref() == Some(&it.tree)
-        };
-        if route.snapshot.as_ref().is_some_and(did_nothing) {
+        if route.did_nothing() {
             let summary = match route.last_exit {
                 None | Some(Exit::Code(0)) => "no changes".into(),
                 Some(exit) => format!("no changes; the agent ended with {exit}"),

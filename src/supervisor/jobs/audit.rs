@@ -92,7 +92,7 @@ impl Auditor<'_> {
             let checks = BTreeSet::from_iter(checks.map(|it| mask.hide(&it.to_string_lossy())));
             written.retain(|path| checks.contains(path));
         }
-        Ok(GateRun { passed: outcome.passed(), report, rewrote: written })
+        Ok(GateRun { passed: outcome.passed(), report, rewrote: written, unread: outcome.unread })
     }
 
     async fn run_bases_tests(&self, greens: &mut [Green]) -> Result<()> {

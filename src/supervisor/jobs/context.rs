@@ -157,7 +157,7 @@ impl Context {
         self.hub.environment(self.job.task()).common.clone()
     }
 
-    fn spawn(&self, launch: Launch, wiring: Wiring) -> Result<Child> {
+    pub fn spawn(&self, launch: Launch, wiring: Wiring) -> Result<Child> {
         self.hub.keeper.spawn(&serde_json::to_string(&self.job)?, launch, wiring, self.hold())
     }
 

@@ -3,16 +3,19 @@
 use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use tokio::sync::watch;
 
 use super::context::Context;
-use crate::model::{CommitId, Gate, Outcome, Route, Run, SETUP, plain};
+use crate::model::{CommitId, Gate, Outcome, Route, Run, SETUP, Unread, plain};
+use crate::workers::gates::reports::Sieve;
 use crate::workers::gates::{Record, reset};
 use crate::workers::git::Repo;
 use crate::workers::process::channel::Wiring;
-use crate::workers::process::{Env, Launch};
+use crate::workers::process::{Captured, Env, Launch};
 
 /// Installing dependencies may take long, but not for ever.
 pub const SETUP_TIMEOUT: Duration = Duration::from_mins(30);
@@ -129,16 +132,15 @@ impl<'a> Proving<'a> {
         if let Some(junit) = junit.clone() {
             self.git(move |_, path| Record::clear_junit(path, &junit)).await?;
         }
-        let (mut outcome, output) =
+        let (outcome, output) =
             self.run(&gate.name, &gate.run, self.env()?.0, gate.timeout, &name).await?;
         let after = self.git(|repo, path| Ok((repo.written(path)?, repo.head(path)?.0))).await;
         let (mut wrote, head) = after.map_or((Vec::new(), None), |(w, head)| (w, Some(head)));
-        let (log, written) = (outcome.log.clone(), wrote.clone());
-        let mask = self.context.mask();
+        let (written, mask) = (wrote.clone(), self.context.mask());
         let read = move |_: &Repo, path: &_| {
-            Record::keep(&log, &output, path, junit.as_deref(), written, &mask)
+            Record::keep(outcome, &output, path, junit.as_deref(), written, &mask)
         };
-        outcome.tests = self.git(read).await?;
+        let mut outcome = self.git(read).await?;
         wrote.retain(|path| !self.from_setup.borrow().contains(path));
         if head.is_none() {
             self.check_out(commit).await?;
@@ -154,8 +156,8 @@ impl<'a> Proving<'a> {
         Ok(outcome)
     }
 
-    /// `step` is the name by which it may have been freed from the sandbox. The output comes too,
-    /// with nothing hidden, and must not be kept.
+    /// `step` is the name by which it may have been freed from the sandbox. The output to read
+    /// tests from comes too, with nothing hidden, and must not be kept.
     pub async fn run(
         &self,
         step: &str,
@@ -166,19 +168,23 @@ impl<'a> Proving<'a> {
     ) -> Result<(Outcome, String)> {
         let launch = self.context.confine(step, Launch::shell(line, &self.path, env)).await?;
         let (began, sandbox) = (Instant::now(), launch.sandbox.clone());
-        let child = self.context.capture(launch, Wiring::Merged)?;
+        let sieve = watch::Sender::new(Sieve::default());
+        let fed = sieve.clone();
+        let child = self.context.spawn(launch, Wiring::Merged)?;
+        let child = Captured::tapped(child, move |bytes| fed.send_modify(|it| it.feed(bytes)))?;
         let output = child.finish(limit).await?;
         let (exit, took, log) =
             (output.exit, began.elapsed(), self.records.join(format!("{log}.log")));
         let mask = self.context.mask();
         self.git(move |_, checkout| {
             // This makes copies of the output, and gates often end together.
-            static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+            static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
             let _turn = ONE_AT_A_TIME.lock();
             let text = without_path(&output.streams.into_iter().collect::<String>(), checkout);
             let denials = sandbox.map(|it| it.denials(&text, checkout)).unwrap_or_default();
             let shown = mask.hide(&text);
             fs::write(&log, &shown)?;
+            let results = sieve.send_replace(Sieve::default()).finish();
             let outcome = Outcome {
                 exit,
                 took,
@@ -187,8 +193,9 @@ impl<'a> Proving<'a> {
                 wrote: Vec::new(),
                 tests: None,
                 denials,
+                unread: results.is_none().then_some(Unread::Output),
             };
-            Ok((mask.hide_within(outcome), text))
+            Ok((mask.hide_within(outcome), results.map_or(text, |it| without_path(&it, checkout))))
         })
         .await
     }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::reports::{junit_files, read_junit, read_output};
-use crate::model::{Outcome, TestReport, TestSummary};
+use crate::model::{Outcome, TestReport, TestSummary, Unread};
 use crate::workers::guards::Mask;
 
 /// Of all the JUnit files of one run together. That of 20,000 tests has about 3 MiB.
@@ -30,23 +30,31 @@ impl Record {
         Ok(junit_files(checkout, pattern)?.iter().try_for_each(fs::remove_file)?)
     }
 
-    /// Reads the tests of a gate that has just run, and keeps their list.
+    /// Reads the tests of a gate that has just run into its outcome, and keeps their list.
     pub fn keep(
-        log: &Path,
+        mut outcome: Outcome,
         output: &str,
         checkout: &Path,
         junit: Option<&str>,
         mut written: Vec<String>,
         mask: &Mask,
-    ) -> Result<Option<TestSummary>> {
+    ) -> Result<Outcome> {
         // Reading takes several times the memory of what is read.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _turn = ONE_AT_A_TIME.lock();
         let mut report = match junit.map(|pattern| from_junit(checkout, pattern)) {
-            Some(Ok(report)) => report,
+            Some(Ok(report)) => {
+                outcome.unread = None;
+                report
+            }
             other => {
                 if let Some(Err(error)) = other {
-                    let mut log = File::options().append(true).open(log)?;
+                    if junit
+                        .is_some_and(|it| junit_files(checkout, it).is_ok_and(|it| !it.is_empty()))
+                    {
+                        outcome.unread.get_or_insert(Unread::Junit);
+                    }
+                    let mut log = File::options().append(true).open(&outcome.log)?;
                     let why = mask.hide(&format!("{error:#}"));
                     writeln!(log, "\n[photofinish read the output instead of `junit`: {why}]")?;
                 }
@@ -54,13 +62,13 @@ impl Record {
             }
         };
         if report.is_empty() {
-            return Ok(None);
+            return Ok(outcome);
         }
         let names = report.cases.iter_mut().map(|case| &mut case.name).chain(&mut report.broken);
         names.chain(&mut written).for_each(|name| *name = mask.hide(name));
-        let summary = report.summary(log.with_extension("tests.json"));
+        let summary = report.summary(outcome.log.with_extension("tests.json"));
         fs::write(&summary.list, serde_json::to_vec(&Self { report, written })?)?;
-        Ok(Some(summary))
+        Ok(Outcome { tests: Some(summary), ..outcome })
     }
 
     /// Whether its names are as they were printed, and would be under `mask` too.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
-use tokio::task::JoinHandle;
+use tokio::task::{JoinHandle, yield_now};
 use tokio::time::timeout;
 
 use super::Child;
@@ -33,8 +33,15 @@ pub struct Output {
 }
 
 impl Captured {
-    pub fn new(mut child: Child) -> Result<Self> {
-        let read = |fd: OwnedFd| Ok(tokio::spawn(collect(pipe::Receiver::from_owned_fd(fd)?)));
+    pub fn new(child: Child) -> Result<Self> {
+        Self::tapped(child, |_| ())
+    }
+
+    /// `tap` is shown all output as it comes, the part that is cut too.
+    pub fn tapped(mut child: Child, tap: impl Fn(&[u8]) + Clone + Send + 'static) -> Result<Self> {
+        let read = |fd: OwnedFd| {
+            Ok(tokio::spawn(collect(pipe::Receiver::from_owned_fd(fd)?, tap.clone())))
+        };
         let readers = child.outputs.drain(..).map(read).collect::<Result<_>>()?;
         Ok(Self { child, readers })
     }
@@ -63,7 +70,7 @@ impl Captured {
     }
 }
 
-async fn collect(mut pipe: pipe::Receiver) -> String {
+async fn collect(mut pipe: pipe::Receiver, tap: impl Fn(&[u8])) -> String {
     let (mut head, mut tail, mut cut) = (Vec::<u8>::new(), VecDeque::<u8>::new(), 0);
     let mut buffer = vec![0; 64 << 10];
     while let Ok(read @ 1..) = pipe.read(&mut buffer).await {
@@ -71,6 +78,8 @@ async fn collect(mut pipe: pipe::Receiver) -> String {
         head.extend(early);
         tail.extend(late);
         cut += tail.drain(..tail.len().saturating_sub(TAIL_BYTES)).len();
+        tap(&buffer[..read]);
+        yield_now().await;
     }
     if cut > 0 {
         head.extend(cut_mark(cut).bytes());

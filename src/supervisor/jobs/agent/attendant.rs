@@ -7,7 +7,9 @@ use anyhow::{Context as _, Result};
 use super::courier::Courier;
 use super::vigil::Vigil;
 use super::{Alarm, screen, start, tell};
-use crate::model::{AgentEvent, Cli, Delivery, Exit, Fault, FaultKind, Phase, Route, RouteId};
+use crate::model::{
+    AgentEvent, Cli, Delivery, Exit, Fault, FaultKind, Phase, Route, RouteId, one_line,
+};
 use crate::supervisor::jobs::Context;
 use crate::workers::agents::builder::Records;
 use crate::workers::agents::{Activity, Draft, Listener};
@@ -23,6 +25,9 @@ const SILENCE: Duration = Duration::from_secs(30);
 const FORGOTTEN: Duration = Duration::from_mins(30);
 /// A `command` that failed names its cause in its last words, if at all.
 const LAST_WORDS: usize = 3;
+/// A CLI's input and status lines stand below what it said last.
+const LAST_WORDS_OF_A_CLI: usize = 8;
+const MAX_LINE_CHARS: usize = 200;
 
 const TYPING: &str = "its next prompt waits for what you typed: send that, or clear it with Ctrl+C";
 const INTERRUPTED: &str = "its turn was cut short: type to it, or run the checks";
@@ -163,9 +168,22 @@ impl<'a> Attendant<'a> {
             (None, _) | (Some(AgentEvent::Works), Phase::Working) => {}
             (Some(AgentEvent::Asks(new)), Phase::Asking(old))
                 if self.context.mask().hide(&new) == *old => {}
+            (Some(AgentEvent::Rests), _) => {
+                self.quote();
+                tell(self.context, AgentEvent::Rests);
+            }
             (Some(event), _) => tell(self.context, event),
         }
         Ok(())
+    }
+
+    /// Reports the end of its screen, without rules and frames.
+    fn quote(&self) {
+        let text = self.context.mask().hide(&screen::last_lines(&self.terminal).join("\n"));
+        let lines = Vec::from_iter(text.lines().filter(|it| it.contains(char::is_alphanumeric)));
+        let count = if self.cli.is_some() { LAST_WORDS_OF_A_CLI } else { LAST_WORDS };
+        let last = lines[lines.len().saturating_sub(count)..].iter();
+        tell(self.context, AgentEvent::Said(last.map(|it| one_line(it, MAX_LINE_CHARS)).collect()));
     }
 
     fn note_beginning(&mut self) -> Result<()> {
@@ -210,7 +228,8 @@ impl<'a> Attendant<'a> {
             (Activity::Done, Delivery::Taken) => {
                 let error =
                     mode.reply_line.as_ref().and_then(|_| screen::error(mode, &self.terminal));
-                error.map_or(AgentEvent::Rests, |said| AgentEvent::Fault(Fault::from_error(&said)))
+                let fault = error.map(|said| Fault::from_error(&self.context.mask().hide(&said)));
+                fault.map_or(AgentEvent::Rests, AgentEvent::Fault)
             }
             (Activity::Idle, Delivery::Taken) => asks(INTERRUPTED),
             (Activity::Unknown | Activity::Working, _) | (_, Delivery::Given) => {
@@ -250,7 +269,9 @@ impl<'a> Attendant<'a> {
     /// The failure that the agent has signalled, if any.
     fn fault(&self) -> Option<Fault> {
         match self.listener.activity() {
-            Activity::LoggedOut(said) => Some(Fault::new(FaultKind::Login, &said)),
+            Activity::LoggedOut(said) => {
+                Some(Fault::new(FaultKind::Login, &self.context.mask().hide(&said)))
+            }
             Activity::Failed(said) => {
                 let drawn =
                     self.cli.as_ref().and_then(|cli| screen::error(&cli.builder, &self.terminal));
@@ -268,6 +289,7 @@ impl<'a> Attendant<'a> {
     pub fn part(mut self, exit: Option<Exit>) -> Result<()> {
         if self.route()?.is_in_turn() {
             self.note_beginning()?;
+            self.quote();
         }
         let (route, lines) = (self.route()?, screen::last_lines(&self.terminal));
         let exit = exit.unwrap_or(Exit::Code(127));
@@ -280,7 +302,7 @@ impl<'a> Attendant<'a> {
         let is_untaken = self.cli.is_some() && route.talk.delivery != Delivery::Taken;
         let session = route.session.unwrap_or_default();
         let named = Fault::from_exit(exit, &said(LAST_WORDS));
-        let event = match self.fault().or(named) {
+        let event = match self.fault().map(|fault| fault.ending_with(exit)).or(named) {
             _ if !route.is_in_turn() => AgentEvent::Exited(exit),
             Some(fault) => AgentEvent::Fault(fault),
             None if self.cli.is_none() => AgentEvent::Exited(exit),

@@ -5,11 +5,13 @@ mod javascript;
 mod junit;
 mod python;
 mod rust;
+mod sieve;
 mod tap;
 
 use std::collections::BTreeMap;
 
 pub use self::junit::{junit_files, read_junit};
+pub use self::sieve::Sieve;
 use crate::model::{TestCase, TestCounts, TestReport, TestStatus, plain};
 
 /// A pattern that is compiled once.
@@ -22,7 +24,8 @@ macro_rules! pattern {
 }
 pub(super) use pattern;
 
-/// Each reads the lines that are its runner's and passes over the rest.
+/// Each reads the lines that are its runner's and passes over the rest. A line that one heeds
+/// must get through the [`Sieve`].
 const READERS: [fn(&[&str]) -> TestReport; 9] = [
     rust::cargo,
     rust::nextest,
@@ -35,7 +38,7 @@ const READERS: [fn(&[&str]) -> TestReport; 9] = [
     go::go,
 ];
 
-/// Of a longer output the last are read, since they hold the runner's totals.
+/// Of an output that overflowed the [`Sieve`] the last are read, since they hold the runner's totals.
 const MAX_LINES: usize = 250_000;
 
 /// The tests in a gate's output, which may be that of several runners.

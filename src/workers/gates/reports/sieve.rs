@@ -1,0 +1,68 @@
+//! Keeps the lines that may be test results from output as it is printed, so that no amount of
+//! other text pushes one out of view.
+
+use bstr::ByteSlice;
+
+use super::{MAX_LINES, pattern};
+use crate::model::plain;
+
+/// Sifting takes the supervisor's time, and a gate can print without end.
+const MAX_FED_BYTES: usize = 64 << 20;
+const MAX_KEPT_BYTES: usize = 8 << 20;
+/// Of a longer line the start is read.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Sieve {
+    /// The line that has yet to end.
+    open: Vec<u8>,
+    kept: String,
+    lines: usize,
+    fed: usize,
+    has_overflowed: bool,
+}
+
+impl Sieve {
+    pub fn feed(&mut self, bytes: &[u8]) {
+        if self.has_overflowed {
+            return;
+        }
+        let (ended, rest) = bytes.split_at(bytes.rfind_byte(b'\n').map_or(0, |at| at + 1));
+        if !ended.is_empty() {
+            self.open.extend(ended);
+            self.sift();
+        }
+        self.open.extend(rest);
+        self.open.truncate(MAX_LINE_BYTES);
+        self.fed += bytes.len();
+        if self.fed > MAX_FED_BYTES || self.kept.len() > MAX_KEPT_BYTES || self.lines >= MAX_LINES {
+            *self = Self { has_overflowed: true, ..Self::default() };
+        }
+    }
+
+    /// The lines that were kept, or `None` if there was too much to keep them all.
+    pub fn finish(mut self) -> Option<String> {
+        self.sift();
+        (!self.has_overflowed).then_some(self.kept)
+    }
+
+    /// The pattern must take every line that one of the readers heeds, and may take more.
+    fn sift(&mut self) {
+        let heeded = pattern!(
+            r"(?mx) ^ (?: \S+ (?: \ \S+ )? :\  )? [^\S\n]* (?:
+                [✓○✎●❯↓✔✖﹣⚠▶ℹ] | (?: not\  )? ok | 1\.\. | --- | \.\.\. | ===\ RUN
+                | PASS | FAIL | ERROR | XFAIL | XPASS | OK | \[gw
+                | Tests[:\ ] | Ran\  | running\ [0-9] | test\ result: | Summary\ \[
+                | (?: =+\  )? (?: [0-9]+\ [a-z] .* | no\ tests\ ran ) \ in\ [0-9.]+s
+                | [A-Z0-9+\ -]+ \ \[ \ * [0-9.]+s\]
+                | .* (?: \ \.\.\.\  | \ ---\ FAILED | =\ test\ session\ starts\ = )
+                | .* :: .* \ (?: PASSED | FAILED | ERROR | SKIPPED | XFAIL | XPASS )
+            ) .* \n?"
+        );
+        for line in heeded.find_iter(&plain(&String::from_utf8_lossy(&self.open))) {
+            self.kept.push_str(line.as_str());
+            self.lines += 1;
+        }
+        self.open.clear();
+    }
+}
