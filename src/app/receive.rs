@@ -25,6 +25,14 @@ impl App {
                 self.ledger_is_behind = trouble.is_some();
                 trouble.into_iter().for_each(|problem| self.complain(problem));
             }
+            Update::InputLost(route) => {
+                self.is_losing_input = route.is_some();
+                if let Some(route) = route {
+                    let what =
+                        format!("{route} did not get that input: only 2 MiB can wait for it");
+                    self.complain(Problem::new(what).hint("let it read, or paste less"));
+                }
+            }
             Update::Screen(route, screen) => {
                 if let Some(open) = self.if_open(route.task) {
                     open.screens.insert(route, screen);

@@ -51,6 +51,8 @@ pub struct App {
     pub layers: Vec<Layer>,
     /// Shown until the next key.
     pub toast: Option<Toast>,
+    /// The last input to an agent was dropped.
+    pub(super) is_losing_input: bool,
     pub search: Option<Search>,
     pub pictures: Cache<Framing, Result<Picture, Problem>>,
     pub colours: Cache<Excerpt, Vec<LineColours>>,
@@ -112,6 +114,7 @@ impl App {
             open: None,
             layers: Vec::new(),
             toast: None,
+            is_losing_input: false,
             search: None,
             pictures: Cache::new(SPARE_PICTURES),
             colours: Cache::new(SPARE_EXCERPTS),

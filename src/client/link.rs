@@ -38,6 +38,7 @@ pub enum Update {
     Screen(RouteId, Screen),
     Diff(RouteId, Arc<Diff>),
     Preview(RouteId, Result<String, Problem>),
+    InputLost(Option<RouteId>),
 }
 
 pub(super) enum Message {
@@ -130,6 +131,7 @@ async fn read<S: AsyncRead>(
                 Update::Diff(route, Arc::clone(diff))
             }
             ToClient::Preview(route, address) => Update::Preview(route, address),
+            ToClient::InputLost(route) => Update::InputLost(route),
             ToClient::Frame(route, frame) => {
                 let screen = screens.entry(route).or_default();
                 *screen = frame.after(screen);

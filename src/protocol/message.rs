@@ -146,4 +146,6 @@ pub enum ToClient {
     Diff(RouteId, DiffFrame),
     /// Its address, or why it has ended.
     Preview(RouteId, Result<String, Problem>),
+    /// This route's agent has begun to lose what the client types, or none does any more.
+    InputLost(Option<RouteId>),
 }

@@ -55,6 +55,8 @@ struct Session {
     next_frame: Instant,
     /// The route that was last typed to, and how many of its changes still skip the queue.
     echo: Option<(RouteId, u8)>,
+    /// The route that had no room for the last input.
+    input_lost: Option<RouteId>,
 }
 
 struct Held {
@@ -88,6 +90,7 @@ async fn converse(hub: Rc<Hub>, stream: UnixStream) -> Result<End> {
         terminals: BTreeMap::new(),
         next_frame: Instant::now(),
         echo: None,
+        input_lost: None,
     };
     loop {
         tokio::select! {
@@ -158,9 +161,15 @@ impl Session {
                 self.send_state().await?;
             }
             Notice::Input(route, input) => {
-                if self.hub.shown_terminal(route).is_ok_and(|terminal| terminal.input(&input)) {
+                let Ok(terminal) = self.hub.shown_terminal(route) else { return Ok(()) };
+                let is_taken = terminal.input(&input);
+                if is_taken {
                     self.echo = Some((route, ECHOES));
                     self.hub.views.make_way_for(route);
+                }
+                let lost = (!is_taken && terminal.is_attached()).then_some(route);
+                if std::mem::replace(&mut self.input_lost, lost) != lost {
+                    self.outgoing.send(&ToClient::InputLost(lost)).await?;
                 }
             }
             Notice::Resize(route, size) => {

@@ -67,6 +67,23 @@ fn a_gate_that_the_sandbox_stops_is_freed_with_one_key() {
 }
 
 #[test]
+fn a_missing_program_and_input_that_is_lost_are_told_of() {
+    let scratch = Scratch::new();
+    let deaf = "stty raw -echo; echo deaf; exec sleep 600";
+    scratch.configure("[[gates]]\nname = 'lint'\nrun = 'no-such-linter'", &[("a", deaf)]);
+    scratch.start("a", &[]);
+    let window = Window::open(&scratch, SMALL, &["open", "1"]);
+    window.sees("cannot run on the base: a program is missing").sees("no-such-linter");
+
+    // In two halves, since this window's own queue has the same limit.
+    let half = Input::Paste("x".repeat(1_200_000));
+    window.sees("deaf").press("\r").send(&half);
+    window.until("room for the second half", |window| window.terminal.input(&half));
+    window.sees("1a did not get that input");
+    window.press("\x11?").until("the notice goes", |it| !it.text().contains("did not get"));
+}
+
+#[test]
 fn agents_outlive_the_dashboard_however_it_ends() {
     let scratch = scratch();
     scratch.start("idler", &[]);

@@ -32,7 +32,10 @@ impl App {
             if key.kind == KeyEventKind::Release {
                 return;
             }
-            self.toast = None;
+            // Lost input is told of once, and that must outlast the keys that are lost too.
+            if !self.is_losing_input || self.scope() != Scope::TYPING {
+                self.toast = None;
+            }
             let quits = self.keys.bound(key, self.scope()) == Some(Action::Quit);
             if let Some(open) = &mut self.open {
                 (open.selection, open.cited_row) = (None, None);

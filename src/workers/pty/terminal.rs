@@ -200,6 +200,10 @@ impl Terminal {
         state.link.as_ref().is_some_and(|link| link.send(&input::encode(input, modes)))
     }
 
+    pub fn is_attached(&self) -> bool {
+        self.state().link.is_some()
+    }
+
     pub fn bracketed_paste(&self) -> bool {
         self.state().emulator.device.term.mode().contains(TermMode::BRACKETED_PASTE)
     }
