@@ -1,8 +1,8 @@
 //! Builders: rounds in one conversation, long prompts, and what they may do unattended.
 
-use crate::model::Step::{Run, Write};
+use crate::model::Step::{Run, Say, Write};
 use crate::rig::{Cli, GATE, Rig, TASK, isolated};
-use crate::support::{read, until, write};
+use crate::support::{ONE_ROUND, read, until, write};
 use crate::wire::{TOKENS_IN, TOKENS_OUT};
 
 crate::for_each_cli!(
@@ -12,6 +12,7 @@ crate::for_each_cli!(
     a_crash_of_the_supervisor_neither_loses_nor_repeats_a_prompt,
     after_a_reboot_the_turn_goes_on_in_its_conversation,
     a_new_rung_starts_a_clean_conversation,
+    a_question_in_place_of_a_change_is_shown,
 );
 
 const RED: &str = "did not pass";
@@ -42,6 +43,14 @@ fn a_failed_gate_goes_into_the_same_conversation(rig: Rig) {
     let is_priced = matches!(rig.cli, Cli::Claude | Cli::Opencode);
     assert_eq!(usage["cost_usd"].is_number(), is_priced, "{usage}");
     assert_eq!(rig.ok(&["status"]).contains("cost not reported"), !is_priced);
+}
+
+fn a_question_in_place_of_a_change_is_shown(rig: Rig) {
+    rig.configure(&format!("critics = []\n{GATE}{ONE_ROUND}"), &[]);
+    rig.model.on(TASK, [Say("Which answer do you mean?".into())]);
+    rig.build();
+    let said = rig.ends("failed", 1)["last_output"].to_string();
+    assert!(said.contains("Which answer do you mean?"), "{said}\n{}", rig.screen());
 }
 
 fn prompts_of_500_kb_arrive_whole(rig: Rig) {
