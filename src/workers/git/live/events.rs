@@ -22,61 +22,77 @@ impl Hints {
     pub fn lost() -> Self {
         Self { paths: BTreeSet::new(), lost: true }
     }
+
+    fn is_empty(&self) -> bool {
+        !self.lost && self.paths.is_empty()
+    }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// One route's hints that are yet to be acted on. It holds `None` once it is closed.
+/// One route's hints that are yet to be acted on.
 pub struct Inbox {
-    hints: Mutex<Option<Hints>>,
+    state: Mutex<State>,
     changed: Condvar,
+    /// Starts a thread that attends to it, and says whether it could.
+    summon: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
-impl Default for Inbox {
-    fn default() -> Self {
-        Self { hints: Mutex::new(Some(Hints::default())), changed: Condvar::new() }
-    }
+struct State {
+    /// `None` once it is closed.
+    hints: Option<Hints>,
+    is_attended: bool,
 }
 
 impl Inbox {
-    /// With no path, says that events were lost.
-    fn push(&self, path: Option<&Path>) {
-        if let Some(hints) = lock(&self.hints).as_mut() {
-            match path {
-                Some(path) if hints.paths.len() < MAX_HINTS => {
-                    hints.paths.insert(path.into());
-                }
-                _ => hints.lost = true,
-            }
-            self.changed.notify_one();
-        }
+    /// The caller attends to it at first.
+    pub fn new(summon: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        let state = Mutex::new(State { hints: Some(Hints::default()), is_attended: true });
+        Self { state, changed: Condvar::new(), summon: Box::new(summon) }
     }
 
-    pub fn close(&self) {
-        *lock(&self.hints) = None;
+    /// With no path, says that events were lost.
+    fn push(&self, path: Option<&Path>) {
+        let mut state = lock(&self.state);
+        let Some(hints) = state.hints.as_mut() else { return };
+        match path {
+            Some(path) if hints.paths.len() < MAX_HINTS => {
+                hints.paths.insert(path.into());
+            }
+            _ => hints.lost = true,
+        }
+        state.is_attended = state.is_attended || (self.summon)();
         self.changed.notify_one();
     }
 
+    pub fn close(&self) {
+        lock(&self.state).hints = None;
+        self.changed.notify_one();
+    }
+
+    /// False while there is a hint. Otherwise the next one summons a new thread.
+    pub fn leave(&self) -> bool {
+        let mut state = lock(&self.state);
+        state.is_attended = !state.hints.as_ref().is_none_or(Hints::is_empty);
+        !state.is_attended
+    }
+
     /// Sleeps until there is a hint or the inbox is closed.
-    pub fn wait(&self, at_most: Option<Duration>) {
-        let idle =
-            |it: &mut Option<Hints>| it.as_ref().is_some_and(|it| !it.lost && it.paths.is_empty());
-        match at_most {
-            Some(limit) => drop(self.changed.wait_timeout_while(lock(&self.hints), limit, idle)),
-            None => drop(self.changed.wait_while(lock(&self.hints), idle)),
-        }
+    pub fn wait(&self, at_most: Duration) {
+        let idle = |it: &mut State| it.hints.as_ref().is_some_and(Hints::is_empty);
+        drop(self.changed.wait_timeout_while(lock(&self.state), at_most, idle));
     }
 
     /// Sleeps through any hints, but not past the closing.
     pub fn rest(&self, time: Duration) {
-        drop(self.changed.wait_timeout_while(lock(&self.hints), time, |it| it.is_some()));
+        drop(self.changed.wait_timeout_while(lock(&self.state), time, |it| it.hints.is_some()));
     }
 
     pub fn take_after(&self, time: Duration) -> Option<Hints> {
         self.rest(time);
-        lock(&self.hints).as_mut().map(std::mem::take)
+        lock(&self.state).hints.as_mut().map(std::mem::take)
     }
 }
 

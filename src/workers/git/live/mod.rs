@@ -1,4 +1,5 @@
-//! The live diff: a thread per route that sleeps until a file changes.
+//! The live diff. A route has a thread only while its files change: one that slept in between would
+//! keep its stack and a cache of the allocator's, and both grow with use.
 
 mod events;
 mod folders;
@@ -6,13 +7,13 @@ mod plain;
 mod render;
 mod tracker;
 
-use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use self::events::{Hints, Inbox};
+use self::events::{Hints, Inbox, lock};
 use self::render::Row;
 use self::tracker::Tracker;
 use super::changes::{Changed, between};
@@ -32,7 +33,16 @@ const POLL: Duration = Duration::from_secs(2);
 /// Dropping it ends the watch. That waits for an update or a call of `on_change` in progress.
 pub struct DiffWatch {
     inbox: Arc<Inbox>,
-    thread: Option<JoinHandle<()>>,
+    follower: Arc<Seat>,
+}
+
+/// Locked while its follower works, and empty once that has ended or panicked.
+type Seat = Mutex<Option<Follower>>;
+
+struct Follower {
+    inbox: Arc<Inbox>,
+    tracker: Tracker,
+    on_change: Box<dyn FnMut(Diff) + Send>,
 }
 
 impl Repo {
@@ -51,28 +61,45 @@ impl Repo {
         worktree: &Worktree,
         mut on_change: impl FnMut(Diff) + Send + 'static,
     ) -> Result<DiffWatch> {
-        let inbox = Arc::new(Inbox::default());
-        let mut tracker = Tracker::start(self.clone(), worktree.clone(), &inbox)?;
+        let follower = Arc::<Seat>::default();
+        let (seat, name) = (Arc::clone(&follower), format!("diff {}", worktree.route));
+        let summon = move || {
+            let seat = Arc::clone(&seat);
+            thread::Builder::new().name(name.clone()).spawn(move || {
+                let mut seat = lock(&seat);
+                *seat = seat.take().and_then(Follower::catch_up);
+            })
+        };
+        let first = summon.clone();
+        let inbox = Arc::new(Inbox::new(move || summon().is_ok()));
+        let tracker = Tracker::start(self.clone(), worktree.clone(), &inbox)?;
         on_change(tracker.diff());
-        let thread = thread::Builder::new().name(format!("diff {}", worktree.route)).spawn({
-            let inbox = inbox.clone();
-            move || follow(&inbox, &mut tracker, on_change)
-        })?;
-        Ok(DiffWatch { inbox, thread: Some(thread) })
+        let on_change = Box::new(on_change);
+        *lock(&follower) = Some(Follower { inbox: Arc::clone(&inbox), tracker, on_change });
+        let watch = DiffWatch { inbox, follower };
+        first()?;
+        Ok(watch)
     }
 }
 
-fn follow(inbox: &Inbox, tracker: &mut Tracker, mut on_change: impl FnMut(Diff)) {
-    loop {
-        let polling = tracker.needs_polling();
-        inbox.wait(polling.then_some(POLL));
-        let Some(hints) = inbox.take_after(SETTLE) else { return };
-        let began = Instant::now();
-        if tracker.update(if polling { Hints::lost() } else { hints }) {
-            on_change(tracker.diff());
-        }
-        if began.elapsed() > COSTLY {
-            inbox.rest(began.elapsed().min(MAX_REST));
+impl Follower {
+    /// Returns once no hint is left, and `None` if the watch has ended.
+    fn catch_up(mut self) -> Option<Self> {
+        loop {
+            let polling = self.tracker.needs_polling();
+            if polling {
+                self.inbox.wait(POLL);
+            } else if self.inbox.leave() {
+                return Some(self);
+            }
+            let hints = self.inbox.take_after(SETTLE)?;
+            let began = Instant::now();
+            if self.tracker.update(if polling { Hints::lost() } else { hints }) {
+                (self.on_change)(self.tracker.diff());
+            }
+            if began.elapsed() > COSTLY {
+                self.inbox.rest(began.elapsed().min(MAX_REST));
+            }
         }
     }
 }
@@ -80,8 +107,6 @@ fn follow(inbox: &Inbox, tracker: &mut Tracker, mut on_change: impl FnMut(Diff))
 impl Drop for DiffWatch {
     fn drop(&mut self) {
         self.inbox.close();
-        if let Some(thread) = self.thread.take() {
-            thread.join().ok();
-        }
+        lock(&self.follower).take();
     }
 }
