@@ -13,7 +13,7 @@ use tokio_util::bytes::Bytes;
 use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
 /// The encoding names no fields, so this goes up with any change to a type that is sent.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// Room for the largest patch that `diff` prints.
 const MAX_MESSAGE_BYTES: usize = 40 << 20;
 /// A longer message goes past the buffer, which would hold a copy and never shrink.
