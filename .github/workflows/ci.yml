@@ -18,7 +18,8 @@ jobs:
     runs-on: ubuntu-24.04
     # The script is written for Debian, and the agents' tests make network namespaces.
     container:
-      image: rust:1.95-bookworm
+      # Bookworm's git is too old for the reftable test.
+      image: rust:1.95-trixie
       options: --init --privileged
     timeout-minutes: 45
     steps:
