@@ -49,12 +49,11 @@ async fn gather(client: &Client, repository: String, id: TaskId) -> Result<Mater
     }
     let shots = pictures::scenes(run).into_iter().flat_map(|scene| scene.shots).flatten();
     for shot in Vec::from_iter(shots) {
-        let png = match bytes {
-            ..MAX_PICTURE_BYTES => client.file(shot.file.clone()).await,
-            _ => Err(Problem::new("left out, since the report is full")),
-        };
+        let full = || Err(Problem::new("left out, since the report is full"));
+        let png =
+            if bytes < MAX_PICTURE_BYTES { client.file(shot.file.clone()).await } else { full() };
         bytes += png.as_ref().map_or(0, Vec::len);
-        pngs.insert(shot.file.clone(), png);
+        pngs.insert(shot.file.clone(), if bytes <= MAX_PICTURE_BYTES { png } else { full() });
     }
     let mask = Mask::default().with(&client.variables(id).await?).with([&Env::current()]);
     diffs.values_mut().flatten().for_each(|diff| mask.hide_across_lines(Arc::make_mut(diff)));

@@ -106,6 +106,29 @@ fn the_commit_obeys_hooks_in_a_terminal_and_what_they_change_is_checked() {
 }
 
 #[test]
+#[cfg(debug_assertions)]
+fn a_hook_that_never_ends_is_ended_at_the_time_limit() {
+    use crate::support::{until, write};
+
+    let mut s = scratch(GATE, &[RIGHT]);
+    s.env.insert("PHOTOFINISH_TRIP".into(), s.path("trip").into());
+    assert_eq!(s.wait(&s.start("right", &[])), 0);
+    write(&s.path("trip"), "commit");
+    s.hook("pre-commit", "echo $$ > $SCRATCH/pid; mv $SCRATCH/pid $SCRATCH/hook; exec sleep 120");
+    // On a busy machine, the shortened limit can pass before the hook has begun.
+    until("the hook has run", || {
+        refused(&s, "git commit did not finish in 10 minutes");
+        s.path("hook").exists().then_some(())
+    });
+    assert!(!is_alive(&s.until_file("hook")));
+
+    write(&s.path("trip"), "");
+    s.hook("pre-commit", "true");
+    s.ok(&["pick", "1a"]);
+    assert_eq!(s.read("answer.txt"), "42\n");
+}
+
+#[test]
 fn a_failed_route_lands_only_with_a_reason() {
     let s = scratch(&format!("{GATE}[loop]\nrounds = 1\nescalate = []"), &[WRONG]);
     s.start("wrong", &[]);

@@ -67,7 +67,9 @@ fn a_spec_and_a_message_are_refused() {
 fn a_diff_is_cut_for_readers_and_refused_as_a_patch() {
     let files = if is_thorough() { 12 } else { 2 };
     let agent = format!(
-        "echo 42 > answer.txt; for n in $(seq {files}); do yes \"$PHOTOFINISH_ROUTE $n $(seq -s ' ' 300)\" | head -c 17M > big$n; done"
+        "echo 42 > answer.txt; for n in $(seq {files}); do yes \"$PHOTOFINISH_ROUTE $n $(seq -s ' ' 300)\" | head -c 17M > big$n; done
+         printf %02097152d 0 > fits; printf %02097153d 0 > over
+         dd if=/dev/zero of=huge bs=1 count=1 seek=600000000"
     );
     let critic = "cp $PHOTOFINISH_PROMPT_FILE $SCRATCH/prompt; printf 'DECISION: approve\nWHY: a\nEVIDENCE: b\nMISSING: c'";
     let s = scratch(
@@ -80,7 +82,13 @@ fn a_diff_is_cut_for_readers_and_refused_as_a_patch() {
     assert!(prompt.len() < 500_000 && prompt.contains("[… the rest of the diff is cut …]"));
     s.run(&["diff", "1a"])
         .fails(1, "the patch is larger than 32 MiB\nhint: Write it with `git diff");
-    assert!(read(s.ok(&["report", "1"]).as_ref()).contains("big1"));
+    let report = read(s.ok(&["report", "1"]).as_ref());
+    let count = |words: &str| report.matches(words).count();
+    // `fits` is drawn, with its one line cut, and `over` is not.
+    let routes = agents("big").split(',').count();
+    assert_eq!(count(&format!("{}…", "0".repeat(500))), routes);
+    assert_eq!(count("too large to show, 2.0 MiB"), routes);
+    assert!(report.contains("big1") && report.contains("huge"));
     assert_eq!(s.route("1a")["state"], "flagged");
     assert_small(&s, "a diff");
 }
@@ -165,6 +173,25 @@ fn an_image_is_refused() {
         );
     }
     assert_small(&s, "images");
+}
+
+#[test]
+fn a_report_leaves_out_the_image_that_would_overfill_it() {
+    let s = scratch(
+        "[shots]\nrun = 'cp $SCRATCH/$(cat answer.txt).png $PHOTOFINISH_SHOTS_DIR/page.png'",
+        &[RIGHT],
+    );
+    // Padded, since so many real pixels are slow to decode in a debug build.
+    for (name, bytes) in [("41.png", (16 << 20) + 1), ("42.png", 32 << 20)] {
+        write_png(&s.path(name), 30, 20);
+        std::fs::File::options().write(true).open(s.path(name)).unwrap().set_len(bytes).unwrap();
+    }
+    let _line = connect(&s);
+    assert_eq!(s.wait(&s.start("right", &[])), 0);
+    let report = read(s.ok(&["report", "1"]).as_ref());
+    let counts = ["data:image/png", "left out, since the report is full"];
+    assert_eq!(counts.map(|words| report.matches(words).count()), [1, 1]);
+    assert_small(&s, "a full report");
 }
 
 #[test]

@@ -62,6 +62,18 @@ fn junit_that_nests_without_end_is_refused() {
     assert!(error.to_string().contains("nested"));
 }
 
+#[test]
+fn junit_of_over_100_000_tests_is_refused() {
+    let suite = |tests: usize| {
+        let cases = String::from_iter((0..tests).map(|n| format!("<testcase name='{n}'/>")));
+        read_junit(&format!("<testsuites><testsuite>{cases}</testsuite></testsuites>"))
+    };
+    assert_eq!(suite(100_000).unwrap().named(TestStatus::Passed).count(), 100_000);
+    assert_eq!(suite(100_001).unwrap_err().to_string(), "it has more than 100000 tests");
+    let suites = read_junit(&"<testsuite/>".repeat(100_001));
+    assert_eq!(suites.unwrap_err().to_string(), "it has more than 100000 suites");
+}
+
 /// Real lines in any order, cut anywhere, with huge numbers, among arbitrary text.
 fn mangled() -> impl Strategy<Value = String> {
     let lines =

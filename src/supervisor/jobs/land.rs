@@ -124,12 +124,14 @@ async fn run_commit(context: &Context, id: RouteId, launch: Launch) -> Result<()
     let terminal = Terminal::unrecorded(context.hub.terminal(id)?.size());
     context.hub.set_landing_terminal(id, Some(terminal.clone()));
     let _shown = Shown(context, id);
-    let exit = context.run_in(&terminal, launch, COMMIT_TIMEOUT).await?;
-    if exit != Exit::Code(0) {
-        let what = format!("git commit failed ({exit})\n{}", terminal.tail(QUOTED_LINES));
-        bail!(Problem::new(what.trim_end()).hint("nothing was landed; mend that, then pick again"));
-    }
-    Ok(())
+    let limit = crate::trip::hurry("commit", COMMIT_TIMEOUT);
+    let how = match context.run_in(&terminal, launch, limit).await? {
+        Exit::Code(0) => return Ok(()),
+        Exit::TimedOut => format!("did not finish in {} minutes", COMMIT_TIMEOUT.as_secs() / 60),
+        exit => format!("failed ({exit})"),
+    };
+    let what = format!("git commit {how}\n{}", terminal.tail(QUOTED_LINES));
+    bail!(Problem::new(what.trim_end()).hint("nothing was landed; mend that, then pick again"))
 }
 
 fn commit_message(spec: &Spec) -> String {

@@ -12,7 +12,7 @@ use crate::model::{TestReport, TestStatus};
 
 /// The parser calls itself for each level of suites, and real reports have a few.
 const MAX_DEPTH: usize = 64;
-/// With their suites. The parser takes 400 bytes for each, however short it is.
+/// And as many suites. The parser takes 400 bytes for each, however short it is.
 const MAX_CASES: usize = 100_000;
 
 /// The files in a checkout that match a gate's `junit`.
@@ -33,7 +33,9 @@ pub fn junit_files(checkout: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
 }
 
 pub fn read_junit(xml: &str) -> Result<TestReport> {
-    ensure!(xml.matches("<test").count() <= MAX_CASES, "it has more than {MAX_CASES} tests");
+    for (tag, what) in [("<testcase", "tests"), ("<testsuite", "suites")] {
+        ensure!(xml.matches(tag).count() <= MAX_CASES, "it has more than {MAX_CASES} {what}");
+    }
     let mut depth = 0_usize;
     for tag in super::pattern!(r"</?testsuite\b[^>]*>").find_iter(xml).map(|tag| tag.as_str()) {
         depth += usize::from(!tag.starts_with("</") && !tag.ends_with("/>"));
