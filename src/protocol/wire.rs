@@ -94,3 +94,41 @@ impl<S: AsyncWrite, T: Serialize> Outgoing<S, T> {
         Ok(SinkExt::<Bytes>::flush(&mut self.0).await?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{DuplexStream, duplex};
+
+    use super::*;
+
+    const MIB: usize = 1 << 20;
+
+    type Side = (Incoming<DuplexStream, String>, Outgoing<DuplexStream, String>);
+
+    /// A text whose message, with the four bytes of its own length, has this size.
+    fn text(message_bytes: usize) -> String {
+        "a".repeat(message_bytes - 4)
+    }
+
+    #[tokio::test]
+    async fn a_message_of_over_40_mib_is_not_sent_and_the_stream_goes_on() {
+        // With room for all of it, so that no send waits for the reader.
+        let (near, far) = duplex(100 * MIB);
+        let (mut near, mut far): (Side, Side) = tokio::try_join!(open(near), open(far)).unwrap();
+        let refusal = near.1.send(&text(40 * MIB + 1)).await.unwrap_err();
+        assert_eq!(refusal.to_string(), "a message is over 40 MiB");
+        let largest = text(40 * MIB);
+        near.1.send(&largest).await.unwrap();
+        assert!(far.0.next().await.unwrap() == Some(largest));
+    }
+
+    #[tokio::test]
+    async fn a_length_of_over_40_mib_ends_the_stream_before_any_of_the_message_comes() {
+        let (near, mut far) = duplex(64);
+        far.write_u32(VERSION).await.unwrap();
+        far.write_u32(40 * MIB as u32 + 1).await.unwrap();
+        let (mut incoming, _outgoing): Side = open(near).await.unwrap();
+        let next = futures::FutureExt::now_or_never(incoming.next());
+        assert!(next.expect("it waits for the message").is_err());
+    }
+}

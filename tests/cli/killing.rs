@@ -129,19 +129,31 @@ fn stop_saves_and_ends_everything_and_keeps_what_was_ready() {
     assert!(s.ok(&["diff", "1b"]).contains("+draft"));
 }
 
-#[test]
-fn a_save_that_fails_is_told_and_can_be_tried_again() {
+/// Gives the order while `1a` cannot be saved, and then mends the cause.
+fn unsaved_after(order: &[&str]) -> Scratch {
     let s = scratch(GATE, &[ENDLESS]);
     // Before the start, or it would not count as the user's.
     s.git(&["config", "filter.broken.clean", "false"]);
     s.git(&["config", "filter.broken.required", "true"]);
     s.start("endless", &[]);
-    s.until_file("1a.pid");
+    let (agent, draft) = (s.until_file("1a.pid"), s.worktree("1a").join("draft.txt"));
     s.write(".git/info/attributes", "draft.txt filter=broken\n");
-    s.run(&["stop"]).fails(1, "cannot save the work of 1a");
+    s.run(order).fails(1, "cannot save the work of 1a");
+    assert_eq!((is_alive(&agent), read(&draft)), (false, "draft\n".into()), "{order:?}");
     s.write(".git/info/attributes", "");
-    s.ok(&["kill", "1a"]);
-    assert_eq!(s.route("1a")["diff"]["files"], 1);
+    s
+}
+
+#[test]
+fn a_save_that_fails_is_told_blocks_no_kill_and_can_be_tried_again() {
+    for order in [&["kill", "1a"][..], &["stop"]] {
+        let s = unsaved_after(order);
+        s.ok(&["kill", "1a"]);
+        assert_eq!(s.route("1a")["diff"]["files"], 1);
+    }
+    let s = unsaved_after(&["kill", "1"]);
+    s.ok(&["kill", "1"]);
+    assert!(s.ok(&["diff", "1a"]).contains("+draft"));
 }
 
 #[test]

@@ -49,6 +49,9 @@ fn a_critic_that_favours_the_first_or_only_echoes_counts_for_nothing() {
         assert_eq!(s.route("1b")["compared"], json!([{"with": "1a", "result": result}]));
         let lead = "1a leads: its evidence equals that of 1b, and its change is smaller by 1 line";
         assert_eq!(s.task("1")["lead"], lead);
+        let report = read(s.ok(&["report", "1"]).as_ref());
+        assert!(report.contains(&format!("{result} v 1a")), "{report}");
+        assert_eq!(report.contains("the answer changed with the order"), result == "disputed");
     }
 }
 

@@ -132,3 +132,21 @@ fn the_mouse_opens_a_view_and_a_file_of_another_route() {
     }
     rig.find("− base  + 3b codex");
 }
+
+#[test]
+fn a_critics_disagreement_with_itself_is_shown() {
+    let mut story = Story::started(story::plan(&["claude", "codex"]), 0);
+    for route in [0, 1] {
+        story.hand_in(route, story::measurements(story::outcome(0), false));
+        story.review(route, "approve");
+    }
+    let Stage::Approved(run) = &mut story.task.stage else { panic!("not approved") };
+    for order in [[0, 1], [1, 0]] {
+        let [first, second] = order.map(|at| run.routes[at].tree().unwrap().clone());
+        let answer = photofinish::model::Answer::parse("PREFER: A").unwrap();
+        run.bouts.push(Bout { first, second, answer: Ok(answer) });
+    }
+    let mut rig = Rig::on(LARGE, &story);
+    rig.press("1\t\t\t").find("against 3b, the answer changed with the order");
+    rig.press("c").find("disputed v 3b");
+}

@@ -4,12 +4,13 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::net::UnixListener;
+use std::time::SystemTime;
 
 use rustix::process::Signal;
 
 use crate::screens::{LARGE, SMALL};
-use crate::support::processes::{kill_9, parent};
-use crate::support::{Scratch, is_alive, write};
+use crate::support::processes::{kill_9, parent, signal};
+use crate::support::{Scratch, is_alive, read, write};
 use crate::window::Window;
 
 const ASKER: &str = "echo $$ >> $SCRATCH/pids; echo draft > notes.txt
@@ -89,6 +90,37 @@ fn a_kill_that_could_not_save_does_not_say_that_it_did() {
     write(&refs, &s.git(&["rev-parse", "HEAD"]));
     window.press("x").sees("no file was removed");
     assert!(!window.text().contains("work is saved"), "{}", window.text());
+}
+
+#[test]
+fn an_edit_whose_event_the_kernel_dropped_still_shows() {
+    let s = scratch();
+    s.start("asker", &[]);
+    let window = Window::open(&s, LARGE, &["open", "1"]);
+    window.sees("+ draft");
+    let (supervisor, worktree) = (s.supervisor(), s.worktree("1a"));
+    let room = read("/proc/sys/fs/inotify/max_queued_events".as_ref());
+    let room: usize = room.trim().parse().unwrap();
+    // In turn, since the kernel merges an event with an equal one before it.
+    let files = ["answer.txt", "notes.txt"].map(|it| fs::File::open(worktree.join(it)).unwrap());
+
+    assert!(signal(supervisor, Signal::STOP));
+    let flooded = (files.iter().cycle().take(2 * room))
+        .try_for_each(|file| file.set_modified(SystemTime::now()))
+        .and_then(|()| fs::write(worktree.join("late.txt"), "unheard of\n"));
+    assert!(signal(supervisor, Signal::CONT));
+    flooded.unwrap();
+    window.sees("+ unheard of");
+}
+
+#[test]
+fn doctor_gives_up_on_a_terminal_that_answers_nothing() {
+    let s = scratch();
+    let mut window = Window::open(&s, LARGE, &["doctor"]);
+    window.exits_unanswered();
+    assert!(window.echoes_lines());
+    window.sees("screenshots are drawn in coloured blocks");
+    assert!(window.output().contains("\x1b[16t"), "it never asked");
 }
 
 #[test]

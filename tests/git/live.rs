@@ -183,7 +183,7 @@ fn routes_share_one_watcher_skip_ignored_folders_and_leave_no_watch() {
 }
 
 #[test]
-fn a_plain_edit_starts_no_git_and_a_converted_file_still_goes_through_it() {
+fn neither_a_plain_edit_nor_a_read_starts_git_and_a_converted_file_still_goes_through_it() {
     let mut f = Fixture::new();
     f.user(
         "echo '*.up filter=up' > .gitattributes; git config filter.up.clean 'tr a-z A-Z'
@@ -197,7 +197,9 @@ fn a_plain_edit_starts_no_git_and_a_converted_file_still_goes_through_it() {
     let before = calls();
     for (script, shown) in [
         ("echo 10 >> a.txt", "a.txt +1 -0"),
-        ("echo new > ~/next; mv ~/next src/lib.txt", "a.txt +1 -0, src/lib.txt +1 -1"),
+        // Events come in order, so once the edit shows, git would have been asked about the read.
+        ("cat x.up; echo 11 >> a.txt", "a.txt +2 -0"),
+        ("echo new > ~/next; mv ~/next src/lib.txt", "a.txt +2 -0, src/lib.txt +1 -1"),
         ("seq 9 > a.txt", "src/lib.txt +1 -1"),
     ] {
         f.agent(&worktree, script);

@@ -1,13 +1,15 @@
 //! Each parser on seeded mixtures of its own words, control codes and stray bytes.
 
-use photofinish::model::{Order, Spec, TaskId};
-use photofinish::protocol::{Request, ToClient, ToSupervisor};
+use photofinish::model::{Diff, Order, Spec, TaskId};
+use photofinish::protocol::screen::Size;
+use photofinish::protocol::{DiffFrame, Frame, Request, ToClient, ToSupervisor};
+use photofinish::workers::pty::{TapeEvent, Terminal};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::properties;
-use crate::story::Story;
+use crate::story::{Story, diff, id};
 
 const COMMON: &str = "\n|\n|\n\n|\r\n| |  |\t|é|界|\u{feff}|\u{202e}|\u{9b}|\x1b[|\x1b]|\x07|```|99999999999999999999|1|2|a";
 
@@ -69,10 +71,22 @@ fn plans() {
 fn damaged_messages() {
     let call = |request| postcard::to_stdvec(&ToSupervisor::Call(1, Box::new(request))).unwrap();
     let approval = Order::Approve(Box::new(crate::story::plan(&["a", "b"])));
+    let update = |message| postcard::to_stdvec::<ToClient>(&message).unwrap();
+    // Each has a part that is kept and one that is new.
+    let terminal = Terminal::unrecorded(Size { cols: 12, rows: 2 });
+    let [old, new] = ["\x1b[1;31mred", "\r\n界"].map(|output| {
+        terminal.play(TapeEvent::Output(output.into()));
+        terminal.screen(None)
+    });
+    let before = diff("a.css", "a");
+    let files = [&before.files[..], &diff("b.css", "b").files].concat();
+    let after = Diff { files, ..Diff::default() };
     let sound = vec![
+        update(ToClient::Frame(id(0), Frame::between(&old, &new))),
+        update(ToClient::Diff(id(0), DiffFrame::between(&before, &after))),
         call(Request::Add(Spec::new("Go").unwrap())),
         call(Request::Order(TaskId(1), approval, Default::default())),
-        postcard::to_stdvec(&ToClient::Task(Story::inbox().task.into())).unwrap(),
+        update(ToClient::Task(Story::inbox().task.into())),
     ];
     let damaged = (select(sound), prop::collection::vec(any::<(Index, u8)>(), 0..4));
     let damaged = damaged.prop_map(|(mut bytes, flips)| {
@@ -80,4 +94,13 @@ fn damaged_messages() {
         bytes
     });
     check(damaged, properties::protocol);
+}
+
+#[test]
+fn a_follow_up_of_over_a_million_bytes_is_refused() {
+    let mut story = Story::under_way();
+    let mut send = |text| story.task.obey(Order::Send(id(0), text), &mut story.journal);
+    let refusal = send("é".repeat(500_000) + "a").unwrap_err();
+    assert_eq!(refusal.what, "the follow-up is longer than 1000000 bytes");
+    send("é".repeat(500_000)).unwrap();
 }
