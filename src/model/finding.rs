@@ -1,6 +1,7 @@
 //! The defects that the camera measures, and which of a route's the base has too.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Area, Measures, Shot};
 
@@ -54,7 +55,7 @@ impl FindingKind {
     }
 
     /// Whether it is known by its cause alone, whichever element comes to show it.
-    pub fn is_placeless(self) -> bool {
+    fn is_placeless(self) -> bool {
         matches!(self, Self::Console | Self::FailedRequest | Self::DuplicateRequest)
     }
 }
@@ -71,13 +72,30 @@ pub struct Traits {
     pub pixels: u32,
 }
 
+impl Traits {
+    const SEAL: &str = "sha256:";
+
+    /// The cause in a form that can still be compared, and no longer be read.
+    pub fn sealed_cause(&self) -> String {
+        match self.cause.starts_with(Self::SEAL) {
+            true => self.cause.clone(),
+            false => [Self::SEAL, &hex::encode(Sha256::digest(&self.cause))].concat(),
+        }
+    }
+
+    fn has_cause_of(&self, other: &Self) -> bool {
+        let is_sealed = [self, other].iter().any(|it| it.cause.starts_with(Self::SEAL));
+        self.cause == other.cause || is_sealed && self.sealed_cause() == other.sealed_cause()
+    }
+}
+
 impl Finding {
     /// In how many of element and text it agrees with `old`. With 0 it is another defect, or has
     /// become worse.
     fn likeness(&self, old: &Self) -> u8 {
         let (now, then) = (&self.traits, &old.traits);
         let grew = now.pixels > then.pixels.saturating_add(then.pixels / 10 + SLACK_PIXELS);
-        if now.cause != then.cause || grew {
+        if !now.has_cause_of(then) || grew {
             0
         } else if self.kind.is_placeless() {
             2
@@ -139,6 +157,14 @@ mod tests {
         let shots = vec![shot("/", vec![spill("a", "right", "mail", 40)]), shot("/clean", vec![])];
         let (base, shot) = (Measures { shots, ..Measures::default() }, shot(page, findings));
         shot.findings.iter().map(|finding| base.has_finding(&shot, finding)).collect()
+    }
+
+    #[test]
+    fn a_sealed_cause_is_the_same_as_the_open_one_and_no_other() {
+        let open = spill("p", "right", "a", 9);
+        let sealed = spill("p", &open.traits.sealed_cause(), "a", 9);
+        let other = spill("p", "left", "a", 9);
+        assert_eq!([&open, &sealed, &other].map(|it| sealed.likeness(it)), [2, 2, 0]);
     }
 
     #[test]

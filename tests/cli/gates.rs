@@ -99,6 +99,14 @@ fn no_runners_results_are_lost_in_the_sieve() {
 }
 
 #[test]
+fn a_line_that_is_no_result_still_ends_a_block_of_tap() {
+    let tap = "echo 1..2; echo ok 1 - a; echo '  ---'; echo loaded; echo '  ok 2 - b'";
+    let s = scratch(&format!("[[gates]]\nname = 'test'\nrun = \"{tap}\""), &[RIGHT]);
+    s.start("right", &[]);
+    assert_eq!(s.until_state("1a", "ready")["gates"][0]["tests"]["passed"], 2);
+}
+
+#[test]
 fn filler_pushes_no_failure_out_of_view() {
     // The failure lies in the part of the log that is cut, and 300,000 lines before the end.
     let filler = "yes $(seq -s ' ' 12) | head -n";

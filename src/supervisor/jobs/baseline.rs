@@ -19,6 +19,9 @@ use crate::workers::gates::Record;
 /// They differ from one command to the next, and say nothing of what a gate will do.
 const SHELLS_OWN: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 
+/// Raised when results are read or masked in a new way: both sides of a comparison need the same.
+const READING: u32 = 2;
+
 #[derive(Serialize, Deserialize)]
 struct Kept {
     task: TaskId,
@@ -113,7 +116,7 @@ async fn file(context: &Context, run: &Run, commit: &CommitId) -> Result<PathBuf
     let env = context.common_env().without(OUTER_TERMINAL).without(SHELLS_OWN);
     let variables = Vec::from_iter(env.iter());
     let (setup, sandbox) = (&run.plan.setup, &run.plan.sandbox);
-    let key = format!("{commit} {setup:?} {seeds} {gates:?} {variables:?} {sandbox:?}");
+    let key = format!("{READING} {commit} {setup:?} {seeds} {gates:?} {variables:?} {sandbox:?}");
     let key = Sha256::digest(key);
     Ok(context.hub.home.bases().join(hex::encode(key)).with_extension("json"))
 }

@@ -184,7 +184,12 @@ impl<'a> Proving<'a> {
             let denials = sandbox.map(|it| it.denials(&text, checkout)).unwrap_or_default();
             let shown = mask.hide(&text);
             fs::write(&log, &shown)?;
-            let results = sieve.send_replace(Sieve::default()).finish();
+            let sieve = sieve.send_replace(Sieve::default());
+            let (results, unread) = match sieve.is_needed().then(|| sieve.finish()) {
+                None => (text, None),
+                Some(Some(kept)) => (without_path(&kept, checkout), None),
+                Some(None) => (text, Some(Unread::Output)),
+            };
             let outcome = Outcome {
                 exit,
                 took,
@@ -193,9 +198,9 @@ impl<'a> Proving<'a> {
                 wrote: Vec::new(),
                 tests: None,
                 denials,
-                unread: results.is_none().then_some(Unread::Output),
+                unread,
             };
-            Ok((mask.hide_within(outcome), results.map_or(text, |it| without_path(&it, checkout))))
+            Ok((mask.hide_within(outcome), results))
         })
         .await
     }

@@ -23,7 +23,6 @@ mod tab;
 mod traffic;
 
 pub use browser::{NO_BROWSER, browser_launch, find_browser};
-pub use cause::lasting;
 pub use collect::collect;
 pub use server::wait_for_server;
 pub use shoot::Camera;

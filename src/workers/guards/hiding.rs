@@ -7,8 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Mask;
-use crate::model::{AgentEvent, Body, Diff, Entry, Event, Hunk, Measurement, Shot};
-use crate::workers::camera::lasting;
+use crate::model::{AgentEvent, Body, Diff, Entry, Event, Finding, Hunk, Measurement, Shot};
 
 /// These fields are compared or opened, and no command's output reaches them.
 const EXACT: [&str; 7] = ["log", "list", "record", "file", "digest", "page", "place"];
@@ -54,11 +53,11 @@ impl Mask {
     }
 
     pub fn hide_shot(&self, mut shot: Shot) -> Shot {
-        for finding in shot.findings.iter_mut().filter(|it| it.kind.is_placeless()) {
-            // The cause has lost its numbers, so a value would no longer be known in it.
-            let detail = self.hide(&finding.detail);
-            if detail != finding.detail {
-                finding.traits.cause = lasting(&detail);
+        for Finding { detail, traits, .. } in &mut shot.findings {
+            // The cause has lost its numbers, so a value may no longer be known in it.
+            if !self.find(detail.as_bytes()).is_empty() {
+                traits.cause = self.hide(&traits.cause);
+                traits.cause = traits.sealed_cause();
             }
         }
         self.hide_within(shot)
@@ -75,11 +74,18 @@ impl Mask {
 
     fn hide_in_hunk(&self, hunk: &mut Hunk) {
         let text = Vec::from_iter(hunk.lines.iter().map(|line| &*line.text)).join("\n");
-        let places = self.find(text.as_bytes()).into_iter().map(|(place, _)| place);
-        for place in places.filter(|place| text.as_bytes()[place.clone()].contains(&b'\n')) {
-            let line_at = |at| text.as_bytes()[..at].iter().filter(|byte| **byte == b'\n').count();
-            let lines = &mut hunk.lines[line_at(place.start)..=line_at(place.end)];
-            lines.iter_mut().for_each(|line| line.text = "[hidden]".into());
+        let (mut shown, mut done) = (Vec::new(), 0);
+        for (place, _) in self.find(text.as_bytes()) {
+            let breaks = memchr::memchr_iter(b'\n', &text.as_bytes()[place.clone()]).count();
+            if breaks > 0 {
+                shown.extend(&text.as_bytes()[done..place.start]);
+                shown.extend(vec!["[hidden]"; breaks + 1].join("\n").bytes());
+                done = place.end;
+            }
+        }
+        shown.extend(&text.as_bytes()[done..]);
+        for (line, shown) in hunk.lines.iter_mut().zip(shown.split(|byte| *byte == b'\n')) {
+            line.text = String::from_utf8_lossy(shown).into();
         }
     }
 
@@ -129,8 +135,21 @@ impl Mask {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{NewTest, OnBase};
+    use crate::model::{DiffLine, LineKind, NewTest, OnBase};
     use crate::workers::process::Env;
+
+    #[test]
+    fn a_key_is_hidden_across_lines_and_the_code_around_it_is_not() {
+        let line = |text: &str| DiffLine { kind: LineKind::Added, text: text.into() };
+        let begin = ["one(); /* -----BEGIN ", "PRIVATE KEY-----"].concat();
+        let lines = [&*begin, "MadeUpMadeUpMadeUp", "MadeUpMadeUpMadeUp */ two();", ""];
+        let mut hunk = Hunk { old_start: 1, new_start: 1, lines: lines.map(line).into() };
+        Mask::default().hide_in_hunk(&mut hunk);
+        assert_eq!(
+            hunk.lines,
+            ["one(); /* [hidden]", "[hidden]", "[hidden] */ two();", ""].map(line)
+        );
+    }
 
     #[test]
     fn a_secret_that_is_spelt_like_a_variant_is_hidden_all_the_same() {

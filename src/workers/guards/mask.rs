@@ -4,13 +4,14 @@ use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::{secrets, stumps};
+use super::secrets;
+use super::stumps::{self, Pieces};
 use crate::workers::process::{Env, Environment};
 
 /// A shorter value turns up by chance, and hiding it there would garble the text.
@@ -58,6 +59,8 @@ pub struct Mask {
     /// One for each pattern of `finder`.
     clues: Vec<Clue>,
     finder: Option<AhoCorasick>,
+    /// Made at the first cut that is met.
+    pieces: OnceLock<Pieces>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,6 +94,7 @@ impl Mask {
         if self.clues.len() == known {
             return self;
         }
+        self.pieces.take();
         self.clues.sort();
         self.clues.dedup();
         let patterns = self
@@ -110,6 +114,14 @@ impl Mask {
             Clue::Value { .. } => None,
         };
         self.clues.iter().filter_map(variable).collect()
+    }
+
+    /// What is hidden wherever it stands, each with its variable's name.
+    fn values(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.clues.iter().filter_map(|clue| match clue {
+            Clue::Value { text, name } => Some((&text[..], &name[..])),
+            Clue::Name { .. } => None,
+        })
     }
 
     /// The text with `[hidden $NAME]` for each value, and `[hidden]` for each token.
@@ -143,10 +155,12 @@ impl Mask {
         });
         let mut found: Vec<_> = values.chain(secrets::tokens(text).map(|at| (at, None))).collect();
         for cut in stumps::cuts(text) {
-            for clue in &self.clues {
-                let Clue::Value { text: value, name } = clue else { continue };
-                let places = stumps::of_value(text, &cut, value).into_iter().flatten();
-                found.extend(places.map(|at| (at, Some(&name[..]))));
+            let pieces = self.pieces.get_or_init(|| Pieces::of(self.values().map(|it| it.0)));
+            if pieces.touch(text, &cut) {
+                for (value, name) in self.values() {
+                    let places = stumps::of_value(text, &cut, value).into_iter().flatten();
+                    found.extend(places.map(|at| (at, Some(name))));
+                }
             }
             found.extend(stumps::of_token(text, &cut).map(|at| (at, None)));
         }
@@ -279,7 +293,7 @@ mod tests {
     #[test]
     fn ordinary_output_is_left_alone() {
         let text = "42 tests in development, on postgres, test_tulips, SPIN=42, PIN=421, EMPTY=\n/tmp/somebody/a.rs:1 \
-                    Thinking… http://localhost:30… ssh://git@example.com \
+                    Thinking… http://localhost:30… https://docs.example.com… ssh://git@example.com \
                     http://localhost:3000/@vite at 3f786850e387550fdab836ed7e6dc881de23001b";
         assert_eq!(mask().hide(text), text);
     }

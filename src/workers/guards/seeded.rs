@@ -15,6 +15,8 @@ use crate::workers::process::Env;
 const MAX_FILE_BYTES: u64 = 64 << 10;
 /// And so is a folder with more in it.
 const MAX_ENTRIES: usize = 200;
+/// Of one file. With more values that look like keys, it is data too.
+const MAX_KEYS: usize = 50;
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m-u)^(?:\xef\xbb\xbf)?\s*(?:export )?(\w+) *= *("(?:\\.|[^"])*"|'[^']*'|\S+)"#)
@@ -40,7 +42,7 @@ pub fn variables_in(checkout: &Path, seeds: &[PathBuf]) -> Vec<Env> {
                 if path == seed || name.as_bytes().split(|b| *b == b'.').any(|it| it == b"env") {
                     found.extend(variables(&text));
                 }
-                found.extend(keys(&text));
+                found.extend(keys(&text).take(MAX_KEYS));
             }
             Ok(!is_generated(&file))
         });

@@ -1,5 +1,6 @@
 //! Finds what is left of a secret where a text was cut short before it was masked.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -11,6 +12,21 @@ const MIN_BYTES: usize = 6;
 /// Enough of what every token is made of to complete any, or a password in an address.
 const FILLING: &[u8] = b"AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA@";
 const MAX_TOKEN_BYTES: usize = 200;
+
+/// Every run of [`MIN_BYTES`] in some values, by which most cuts are passed over at once.
+#[derive(Clone)]
+pub struct Pieces(HashSet<[u8; MIN_BYTES]>);
+
+impl Pieces {
+    pub fn of<'a>(values: impl Iterator<Item = &'a [u8]>) -> Self {
+        Self(values.flat_map(|value| value.array_windows().copied()).collect())
+    }
+
+    pub fn touch(&self, text: &[u8], cut: &Range<usize>) -> bool {
+        let sides = [text[..cut.start].last_chunk(), text[cut.end..].first_chunk()];
+        sides.into_iter().flatten().any(|piece: &[u8; MIN_BYTES]| self.0.contains(piece))
+    }
+}
 
 /// A cut is marked by `…`, or by a line of its own between `[…` and `…]`.
 pub fn cuts(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
@@ -38,7 +54,9 @@ pub fn of_token(text: &[u8], cut: &Range<usize>) -> Option<Range<usize>> {
     let length = before.take_while(|byte| byte.is_ascii_graphic()).count();
     let word = Some(&text[cut.start - length..cut.start]).filter(|_| length >= MIN_BYTES)?;
     let whole = [word, FILLING].concat();
-    let token =
-        secrets::tokens(&whole).find(|it| it.start + MIN_BYTES <= length && it.end > length);
+    // Any host would pass for a token that stands in place of a user's name.
+    let is_host = |at: &Range<usize>| whole[..at.start].ends_with(b"://");
+    let token = secrets::tokens(&whole)
+        .find(|it| it.start + MIN_BYTES <= length && it.end > length && !is_host(it));
     Some(cut.start - length + token?.start..cut.start)
 }

@@ -11,6 +11,8 @@ const MAX_FED_BYTES: usize = 64 << 20;
 const MAX_KEPT_BYTES: usize = 8 << 20;
 /// Of a longer line the start is read.
 const MAX_LINE_BYTES: usize = 1 << 20;
+/// A log holds this much whole, whatever bytes they are.
+const SHORT_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct Sieve {
@@ -19,6 +21,7 @@ pub struct Sieve {
     kept: String,
     lines: usize,
     fed: usize,
+    fed_lines: usize,
     has_overflowed: bool,
 }
 
@@ -35,9 +38,15 @@ impl Sieve {
         self.open.extend(rest);
         self.open.truncate(MAX_LINE_BYTES);
         self.fed += bytes.len();
+        self.fed_lines += memchr::memchr_iter(b'\n', bytes).count();
         if self.fed > MAX_FED_BYTES || self.kept.len() > MAX_KEPT_BYTES || self.lines >= MAX_LINES {
             *self = Self { has_overflowed: true, ..Self::default() };
         }
+    }
+
+    /// A short output is better read whole, since any line can end a block of TAP.
+    pub fn is_needed(&self) -> bool {
+        self.has_overflowed || self.fed > SHORT_BYTES || self.fed_lines >= MAX_LINES
     }
 
     /// The lines that were kept, or `None` if there was too much to keep them all.
