@@ -88,7 +88,7 @@ pub async fn run(home: Home, common_dir: &Path) -> Result<()> {
 
 async fn start(home: Home, common_dir: &Path, keeper: Keeper) -> Result<(Rc<Hub>, UnixListener)> {
     log::start(&home.log());
-    crate::workers::process::platform::return_large_blocks();
+    crate::workers::process::platform::tighten_heap();
     // Each route takes several descriptors, and the usual soft limit on macOS is 256.
     let files = getrlimit(Resource::Nofile);
     let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240).max(files.current.unwrap_or(0));

@@ -16,12 +16,13 @@ pub fn adopt_orphans() -> std::io::Result<()> {
     Ok(())
 }
 
-/// Has each large block go back to the system when it is freed. Left to itself, glibc learns from
-/// the first to keep the next, in each thread that has read a log.
-pub fn return_large_blocks() {
+/// Keeps the heap close to what is in use. Left to itself, glibc spreads threads over eight heaps
+/// for each core, whose gaps no other can fill, and learns from one large block to keep the next.
+pub fn tighten_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets a number of the allocator's.
+    // SAFETY: it only sets numbers of the allocator's.
     unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
     }
 }
@@ -39,7 +40,7 @@ pub fn own_image() -> PathBuf {
     if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { own_path() }
 }
 
-/// Returns freed memory to the system. glibc would keep it, scattered over a heap for each thread.
+/// Returns freed memory to the system. glibc would keep all but the top of its heap.
 pub fn give_back_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it only releases pages that hold no allocation.
