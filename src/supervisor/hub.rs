@@ -28,7 +28,7 @@ use crate::model::{
 };
 use crate::workers::git::{Lookout, Repo};
 use crate::workers::guards::Mask;
-use crate::workers::process::{Env, Environment, Keeper, excerpt, platform};
+use crate::workers::process::{Env, Environment, Keeper, excerpt};
 
 const LISTED_SPEC_BYTES: usize = 2000;
 
@@ -248,9 +248,6 @@ impl Hub {
         };
         let spent = Vec::from_iter(self.tasks.borrow().values().filter(is_spent).map(|it| it.id));
         spent.iter().for_each(|id| self.unload(*id));
-        if !spent.is_empty() {
-            platform::give_back_memory();
-        }
     }
 
     pub(super) fn publish(self: &Rc<Self>, task: Task) {

@@ -36,19 +36,21 @@ use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use tokio::net::UnixListener;
 use tokio::task::{JoinSet, LocalSet};
-use tokio::time::MissedTickBehavior;
+use tokio::time::{Instant, MissedTickBehavior, sleep_until};
 
 use self::hub::Hub;
 pub use self::repair::{Repair, repair};
 use self::succession::Succession;
 use crate::config::Home;
 use crate::workers::git::{Lookout, Trash};
-use crate::workers::process::{Keeper, socket};
+use crate::workers::process::{Keeper, platform, socket};
 
 /// How long it stays with nothing to do, so that a script's next command finds it.
 const LINGER: Duration = Duration::from_secs(2);
 /// How often a ledger that has fallen behind is tried again.
 const RETRY: Duration = Duration::from_secs(1);
+/// How long after something has happened its memory is given back.
+const TIDYING: Duration = Duration::from_secs(1);
 
 /// Why a supervisor exits. Unless it is done, its socket stays, as a sign that another should come.
 #[derive(Debug, PartialEq, Eq)]
@@ -88,7 +90,7 @@ pub async fn run(home: Home, common_dir: &Path) -> Result<()> {
 
 async fn start(home: Home, common_dir: &Path, keeper: Keeper) -> Result<(Rc<Hub>, UnixListener)> {
     log::start(&home.log());
-    crate::workers::process::platform::tighten_heap();
+    platform::tighten_heap();
     // Each route takes several descriptors, and the usual soft limit on macOS is 256.
     let files = getrlimit(Resource::Nofile);
     let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240).max(files.current.unwrap_or(0));
@@ -116,6 +118,7 @@ async fn serve(hub: &Rc<Hub>, listener: UnixListener, mut succession: Succession
     let mut changes = hub.changes();
     let mut retries = tokio::time::interval(RETRY);
     retries.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut tidy_at = None;
     loop {
         // What the ledger has yet to take would be lost with this process.
         let is_behind = hub.backlog.awaits_room();
@@ -147,6 +150,12 @@ async fn serve(hub: &Rc<Hub>, listener: UnixListener, mut succession: Succession
             _ = changes.changed() => {}
             () = tokio::time::sleep(LINGER), if idle => return Parting::Done,
             _ = retries.tick(), if hub.backlog.trouble().is_some() => drop(hub.catch_up()),
+            () = sleep_until(tidy_at.unwrap_or_else(Instant::now)), if tidy_at.is_some() && !idle => {
+                platform::give_back_memory();
+                tidy_at = None;
+                continue;
+            }
         }
+        tidy_at.get_or_insert_with(|| Instant::now() + TIDYING);
     }
 }
