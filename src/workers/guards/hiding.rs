@@ -36,7 +36,7 @@ impl Mask {
             Event::Reviewed(it) => Event::Reviewed(self.hide_within(it)),
             Event::Compared(it, usage) => Event::Compared(self.hide_within(it), usage),
             Event::Assessed(it, draft) => Event::Assessed(self.hide_within(it), self.hide(&draft)),
-            // These hold no text, or names that are needed as they are to find files again.
+            // These hold no text, text that is masked already, or names by which files are found.
             Event::Agent(_)
             | Event::Part(..)
             | Event::Placed { .. }
