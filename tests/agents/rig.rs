@@ -132,6 +132,9 @@ impl Rig {
                     check_for_update_on_startup = false
                     analytics.enabled = false
                     feedback.enabled = false
+                    # It makes and removes mount points in /tmp under a lock in TMPDIR, and each
+                    # test has its own TMPDIR, so one would pull them from under another.
+                    sandbox_workspace_write.exclude_slash_tmp = true
                     features = {{ daemon_updates = false, plugins = false, apps = false }}
                     [model_providers.scripted]
                     name = 'scripted'
