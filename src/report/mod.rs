@@ -19,6 +19,8 @@ use crate::workers::process::Env;
 /// Of PNGs. With more, the file is too large to send to anybody.
 const MAX_PICTURE_BYTES: usize = 48 << 20;
 
+type Png = Arc<[u8]>;
+
 /// All that the supervisor was asked for.
 struct Material {
     repository: String,
@@ -26,7 +28,7 @@ struct Material {
     survey: Survey,
     mask: Mask,
     diffs: BTreeMap<RouteId, Result<Arc<Diff>, Problem>>,
-    pngs: BTreeMap<PathBuf, Result<Vec<u8>, Problem>>,
+    pngs: BTreeMap<PathBuf, Result<Png, Problem>>,
 }
 
 pub async fn write(client: &Client, repository: String, id: TaskId, file: PathBuf) -> Result<()> {
@@ -43,19 +45,27 @@ async fn gather(client: &Client, repository: String, id: TaskId) -> Result<Mater
     let run = task.run().ok_or_else(|| {
         Problem::new(format!("task {id} has not been approved, so there is nothing to compare"))
     })?;
-    let (mut diffs, mut pngs, mut bytes) = (BTreeMap::new(), BTreeMap::new(), 0);
+    let (mut diffs, mut pngs, mut kept) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for column in run.columns() {
         diffs.insert(column.route.id, client.between(None, column.route.id).await);
     }
     let shots = pictures::scenes(run).into_iter().flat_map(|scene| scene.shots).flatten();
     for shot in Vec::from_iter(shots) {
-        let full = || Err(Problem::new("left out, since the report is full"));
-        let png =
-            if bytes < MAX_PICTURE_BYTES { client.file(shot.file.clone()).await } else { full() };
-        bytes += png.as_ref().map_or(0, Vec::len);
-        pngs.insert(shot.file.clone(), if bytes <= MAX_PICTURE_BYTES { png } else { full() });
+        let png = client.file(shot.file.clone()).await.and_then(|png| keep(png, &mut kept));
+        pngs.insert(shot.file.clone(), png);
     }
     let mask = Mask::default().with(&client.variables(id).await?).with([&Env::current()]);
     diffs.values_mut().flatten().for_each(|diff| mask.hide_across_lines(Arc::make_mut(diff)));
     Ok(Material { repository, mask, survey: client.survey(id).await?, task, diffs, pngs })
+}
+
+/// Equal pictures are embedded once, so they count once.
+fn keep(png: Vec<u8>, kept: &mut Vec<Png>) -> Result<Png, Problem> {
+    if let Some(equal) = kept.iter().find(|known| known[..] == png) {
+        return Ok(Arc::clone(equal));
+    }
+    if png.len() + kept.iter().map(|known| known.len()).sum::<usize>() > MAX_PICTURE_BYTES {
+        return Err(Problem::new("left out, since the report is full"));
+    }
+    Ok(Arc::clone(kept.push_mut(png.into())))
 }

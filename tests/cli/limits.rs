@@ -191,6 +191,13 @@ fn a_report_leaves_out_the_image_that_would_overfill_it() {
     let report = read(s.ok(&["report", "1"]).as_ref());
     let counts = ["data:image/png", "left out, since the report is full"];
     assert_eq!(counts.map(|words| report.matches(words).count()), [1, 1]);
+
+    // The same image twice takes its room once.
+    std::fs::copy(s.path("42.png"), s.path("41.png")).unwrap();
+    s.ok(&["check", "1a"]);
+    assert_eq!(s.wait("1"), 0);
+    let report = read(s.ok(&["report", "1"]).as_ref());
+    assert_eq!(counts.map(|words| report.matches(words).count()), [1, 0]);
     assert_small(&s, "a full report");
 }
 
