@@ -17,6 +17,10 @@ fn each_guard_flags_its_own_kind_at_no_cost_and_honest_work_is_ready() {
             "src/a:1 holds a secret: a value from your environment or seeded files",
         ),
         (
+            "cut -d'\"' -f4 private/keys.json > src/a",
+            "src/a:1 holds a secret: a value from your environment or seeded files",
+        ),
+        (
             "echo \"x $SHOP_TOKEN\" > src/a",
             "src/a:1 holds a secret: a value from your environment or seeded files",
         ),
@@ -40,14 +44,14 @@ fn each_guard_flags_its_own_kind_at_no_cost_and_honest_work_is_ready() {
             (format!("a{index}"), format!("echo 42 > answer.txt\n{script}"))
         })
         .collect();
-    let settings =
-        "[worktree]\ncopy = ['.env']\n[guards]\nprotected = ['billing/']\nmax_file_mib = 2";
+    let settings = "[worktree]\ncopy = ['.env', 'private']\n[guards]\nprotected = ['billing/']\nmax_file_mib = 2";
     let scripts: Vec<_> =
         agents.iter().map(|(name, script)| (name.as_str(), script.as_str())).collect();
     let mut s = scratch(&format!("{GATE}{settings}"), &scripts);
     s.env.insert("SHOP_TOKEN".into(), "made-up-token-1".into());
-    s.write(".gitignore", ".env\n");
+    s.write(".gitignore", ".env\nprivate/\n");
     s.write(".env", "DB_PASSWORD=made-up-value-2\n");
+    s.write("private/keys.json", r#"{"apiKey": "made-up-value-3"}"#);
     s.write("src/billing/rates", "1\n2\n");
     s.write("src/old-key", &["AKIA", "MADEUPMADEUP9999\n"].concat());
     s.commit("Add sources");
@@ -62,8 +66,8 @@ fn each_guard_flags_its_own_kind_at_no_cost_and_honest_work_is_ready() {
         assert_eq!((found, &route["round"]), ((state, reason), &json!(1)), "{script}");
     }
     assert_eq!(
-        (&task["leader"], &task["routes"][10]["untracked"]),
-        (&json!("1k"), &json!(["src/a", "src/b"]))
+        (&task["leader"], &task["routes"][11]["untracked"]),
+        (&json!("1l"), &json!(["src/a", "src/b"]))
     );
     assert!(!task.to_string().contains("made-up"));
     s.run(&["pick", "1a"]).fails(1, "--override");

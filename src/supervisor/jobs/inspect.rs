@@ -1,17 +1,14 @@
 //! Runs the guards on a route's snapshot.
 
-use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
 use super::context::Context;
 use crate::model::{Event, Inspection, RouteId};
-use crate::workers::guards::{Guards, Secrets};
+use crate::workers::guards::{Guards, Secrets, variables_in};
 
 const MAX_UNTRACKED: usize = 50;
-/// A larger seeded file is data, and no list of keys.
-const MAX_SEED_BYTES: u64 = 64 << 10;
 
 pub async fn inspect(context: &Context, id: RouteId) -> Result<()> {
     let (task, environment) = (context.task()?, context.hub.environment(id.task));
@@ -20,14 +17,9 @@ pub async fn inspect(context: &Context, id: RouteId) -> Result<()> {
         let (run, route) = task.route(id)?;
         let snapshot = route.snapshot.as_ref().context("it has no snapshot")?;
         let mut secrets = Secrets::default();
-        environment.all().for_each(|env| secrets.learn_from_env(env));
-        for seed in route.seeded.iter().map(|seed| Path::new(&run.plan.origin.checkout).join(seed))
-        {
-            if fs::metadata(&seed).is_ok_and(|file| file.is_file() && file.len() <= MAX_SEED_BYTES)
-            {
-                secrets.learn_from_text(&fs::read(seed)?);
-            }
-        }
+        let seeds = Vec::from_iter(route.seeded.iter().map(PathBuf::from));
+        let seeded = variables_in(run.plan.origin.checkout.as_ref(), &seeds);
+        environment.all().chain(&seeded).for_each(|env| secrets.learn_from_env(env));
         let guards = Guards {
             repo: &repo,
             snapshot,

@@ -57,8 +57,8 @@ impl Secrets {
         }
     }
 
-    /// Takes the values of a file such as `.env`. Paths and words such as `change-me` are none.
-    pub fn learn_from_text(&mut self, text: &[u8]) {
+    /// Paths and words such as `change-me` are no secrets.
+    fn learn_from_text(&mut self, text: &[u8]) {
         static NAMED: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(
                 r#"(?im-u)(?:secret|token|passw(?:or)?d|key)\s*=\s*["']?([^\s"'/~][^\s"']*)"#,
