@@ -32,9 +32,9 @@ impl Masks {
     }
 
     pub fn learn<'a>(&self, variables: impl IntoIterator<Item = &'a Env>) {
-        let all = Arc::new(Mask::clone(&self.all.borrow()).with(variables));
+        let mut all = self.all.borrow_mut();
+        *all = widened(&all, variables);
         log::hide(Arc::clone(&all));
-        self.all.replace(all);
     }
 }
 
@@ -52,13 +52,13 @@ impl Hub {
         let environment = self.environment(id);
         let earlier = match self.masks.own.borrow().get(&id) {
             Some(own) if Arc::ptr_eq(&own.environment, &environment) => return own.mask.clone(),
-            Some(own) => Mask::clone(&own.mask),
-            None => Mask::default(),
+            Some(own) => Arc::clone(&own.mask),
+            None => Arc::default(),
         };
         let seeded = seeded_variables(run);
         let variables = || environment.all().chain(&seeded);
         self.masks.learn(variables());
-        let mask = Arc::new(earlier.with(variables()));
+        let mask = widened(&earlier, variables());
         self.masks.own.borrow_mut().insert(id, Own { environment, mask: Arc::clone(&mask) });
         mask
     }
@@ -70,13 +70,19 @@ impl Hub {
     }
 
     pub fn hide_also(&self, task: TaskId, variables: &[Env]) {
-        if variables.is_empty() {
-            return;
-        }
-        let mask = Arc::new(Mask::clone(&self.mask(task)).with(variables));
+        let mask = widened(&self.mask(task), variables);
         self.masks.own.borrow_mut().entry(task).and_modify(|own| own.mask = mask);
         self.masks.learn(variables);
     }
+}
+
+/// Most often nothing is new, and a mask is costly to copy.
+fn widened<'a>(mask: &Arc<Mask>, variables: impl IntoIterator<Item = &'a Env>) -> Arc<Mask> {
+    let variables = Vec::from_iter(variables);
+    if mask.knows(variables.iter().copied()) {
+        return Arc::clone(mask);
+    }
+    Arc::new(Mask::clone(mask).with(variables))
 }
 
 /// From your checkout, since an agent could choose what is hidden by editing its own copy.

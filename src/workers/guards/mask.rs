@@ -79,20 +79,14 @@ impl Mask {
     /// The same, hiding the values of `more` too.
     #[must_use]
     pub fn with<'a>(mut self, more: impl IntoIterator<Item = &'a Env>) -> Self {
-        let known = self.clues.len();
-        for (name, value) in more.into_iter().flat_map(Env::iter) {
-            let (name, value) = (name.as_bytes().to_vec(), value.as_bytes().trim());
-            let variable = Clue::Name { name: name.clone(), value: value.into() };
-            let is_known = self.clues[..known].binary_search(&variable).is_ok();
-            if name.is_empty() || value.is_empty() || is_known {
-                continue;
-            }
-            let clue = |text| Clue::Value { text, name: name.clone() };
-            self.clues.extend(telling_parts(&name, value).into_iter().map(clue));
-            self.clues.push(variable);
-        }
-        if self.clues.len() == known {
+        let new = Vec::from_iter(self.unknown(more));
+        if new.is_empty() {
             return self;
+        }
+        for (name, value) in new {
+            let clue = |text| Clue::Value { text, name: name.into() };
+            self.clues.extend(telling_parts(name, value).into_iter().map(clue));
+            self.clues.push(Clue::Name { name: name.into(), value: value.into() });
         }
         self.pieces.take();
         self.clues.sort();
@@ -103,6 +97,26 @@ impl Mask {
             .map(|(Clue::Value { text, .. } | Clue::Name { name: text, .. })| text);
         self.finder = Some(AhoCorasick::new(patterns).expect("an environment is far below 2 GiB"));
         self
+    }
+
+    /// Whether [`Self::with`] would change nothing.
+    pub fn knows<'a>(&self, variables: impl IntoIterator<Item = &'a Env>) -> bool {
+        self.unknown(variables).next().is_none()
+    }
+
+    fn unknown<'a>(
+        &self,
+        variables: impl IntoIterator<Item = &'a Env>,
+    ) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+        let all = variables.into_iter().flat_map(Env::iter);
+        all.map(|(name, value)| (name.as_bytes(), value.as_bytes().trim())).filter(
+            |&(name, value)| {
+                let variable = Clue::Name { name: name.into(), value: value.into() };
+                !name.is_empty()
+                    && !value.is_empty()
+                    && self.clues.binary_search(&variable).is_err()
+            },
+        )
     }
 
     /// One for each variable that it was made with.
