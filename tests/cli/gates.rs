@@ -93,7 +93,7 @@ fn no_runners_results_are_lost_in_the_sieve() {
         for printed in [text.trim_end().into(), String::from_iter(dressed)] {
             let mut sieve = Sieve::default();
             printed.as_bytes().chunks(37).for_each(|bytes| sieve.feed(bytes));
-            assert_eq!(read_output(&sieve.finish().unwrap()), read_output(&text), "{file:?}");
+            assert_eq!(read_output(&sieve.take_lines()), read_output(&text), "{file:?}");
         }
     }
 }

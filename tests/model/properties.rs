@@ -3,7 +3,7 @@
 use photofinish::model::{Answer, Decision, Outline, Report, Spec, plain};
 use photofinish::protocol::screen::{Screen, Size};
 use photofinish::protocol::{Frame, ToClient, ToSupervisor};
-use photofinish::workers::gates::reports::{read_junit, read_output};
+use photofinish::workers::gates::reports::{Sieve, read_junit, read_output};
 use photofinish::workers::guards::Mask;
 use photofinish::workers::pty::{TapeEvent, Terminal};
 
@@ -35,6 +35,16 @@ pub fn test_output(bytes: &[u8]) {
     }
     assert_inert(&plain(&text));
     let _ = Mask::default().hide(&text);
+
+    let sifted = |chunk: usize| {
+        let mut sieve = Sieve::default();
+        bytes.chunks(chunk).for_each(|bytes| sieve.feed(bytes));
+        sieve.take_lines()
+    };
+    let kept = sifted(usize::MAX);
+    assert_eq!(sifted(3), kept);
+    let fails = |text: &str| read_output(text).summary("list".into()).counts.failed > 0;
+    assert!(fails(&kept) || !fails(&text), "the sieve lost a failure");
 }
 
 /// The first byte says where the output is cut in two.

@@ -3,15 +3,14 @@
 use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tokio::sync::watch;
 
 use super::context::Context;
 use crate::model::{CommitId, Gate, Outcome, Route, Run, SETUP, Unread, plain};
-use crate::workers::gates::reports::Sieve;
+use crate::workers::gates::reports::{Sieve, Sifted};
 use crate::workers::gates::{Record, reset};
 use crate::workers::git::Repo;
 use crate::workers::process::channel::Wiring;
@@ -100,12 +99,11 @@ impl<'a> Proving<'a> {
     /// Makes the checkout hold exactly `commit`, seeded and set up, and nothing that an earlier run
     /// left. Returns a setup that failed.
     pub async fn check_out(&self, commit: &CommitId) -> Result<Option<Outcome>> {
-        let (plan, commit) = (&self.run.plan, commit.clone());
-        let (copy, setup) = (plan.copy.clone(), plan.setup.clone());
-        let reset =
-            move |repo: &Repo, path: &_| reset(repo, path, &commit, &copy, setup.as_deref());
         self.from_setup.take();
-        self.context.seeds(self.run).await?;
+        let (commit, setup) = (commit.clone(), self.run.plan.setup.clone());
+        let seeds = self.context.seeds(self.run).await?;
+        let reset =
+            move |repo: &Repo, path: &_| reset(repo, path, &commit, seeds, setup.as_deref());
         let Some(unsealed) = self.git(reset).await? else { return Ok(None) };
         let failed = self.set_up().await?;
         // The next reset discards what is not ignored, and such a setup then has to run again.
@@ -168,10 +166,10 @@ impl<'a> Proving<'a> {
     ) -> Result<(Outcome, String)> {
         let launch = self.context.confine(step, Launch::shell(line, &self.path, env)).await?;
         let (began, sandbox) = (Instant::now(), launch.sandbox.clone());
-        let sieve = watch::Sender::new(Sieve::default());
-        let fed = sieve.clone();
-        let child = self.context.spawn(launch, Wiring::Merged)?;
-        let child = Captured::tapped(child, move |bytes| fed.send_modify(|it| it.feed(bytes)))?;
+        let sieve = Arc::new(Mutex::new(Sieve::default()));
+        let fed = Arc::clone(&sieve);
+        let feed = move |bytes: &_| fed.lock().unwrap_or_else(PoisonError::into_inner).feed(bytes);
+        let child = Captured::tapped(self.context.spawn(launch, Wiring::Merged)?, feed)?;
         let output = child.finish(limit).await?;
         let (exit, took, log) =
             (output.exit, began.elapsed(), self.records.join(format!("{log}.log")));
@@ -184,11 +182,11 @@ impl<'a> Proving<'a> {
             let denials = sandbox.map(|it| it.denials(&text, checkout)).unwrap_or_default();
             let shown = mask.hide(&text);
             fs::write(&log, &shown)?;
-            let sieve = sieve.send_replace(Sieve::default());
-            let (results, unread) = match sieve.is_needed().then(|| sieve.finish()) {
-                None => (text, None),
-                Some(Some(kept)) => (without_path(&kept, checkout), None),
-                Some(None) => (text, Some(Unread::Output)),
+            let sifted = sieve.lock().unwrap_or_else(PoisonError::into_inner).finish();
+            let (results, unread) = match sifted {
+                Sifted::Short => (text, None),
+                Sifted::Kept(lines) => (without_path(&lines, checkout), None),
+                Sifted::TooMuch => (text, Some(Unread::Output)),
             };
             let outcome = Outcome {
                 exit,

@@ -24,11 +24,11 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     let (repo, mut tree) = context.hub.worktree(id)?;
     let path = tree.path.clone();
     let intact = route.place.clone().filter(|_| path.is_dir());
+    let (spares, turn) = (Spares(context.hub.home.spares()), context.hub.pool.disk.turn().await);
     if intact.is_none() {
         tree.seeded = context.seeds(run).await?;
     }
     let snapshot = route.snapshot.clone();
-    let (spares, turn) = (Spares(context.hub.home.spares()), context.hub.pool.disk.turn().await);
     let sum = run.plan.course.split().map(|_| id.task.plan_branch());
     let seeded = context.blocking(move || {
         let _turn = turn;

@@ -36,10 +36,9 @@ pub fn reset(
     repo: &Repo,
     path: &Path,
     commit: &CommitId,
-    copy: &[String],
+    mut seeds: Vec<PathBuf>,
     setup: Option<&str>,
 ) -> Result<Option<Unsealed>> {
-    let mut seeds = repo.seeds(copy)?;
     let inputs = match setup {
         Some(setup) => repo.manifests(commit)? + &setup_inputs(setup, &repo.files(commit)?)?,
         None => String::new(),

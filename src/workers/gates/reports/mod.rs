@@ -11,7 +11,7 @@ mod tap;
 use std::collections::BTreeMap;
 
 pub use self::junit::{junit_files, read_junit};
-pub use self::sieve::Sieve;
+pub use self::sieve::{Sieve, Sifted};
 use crate::model::{TestCase, TestCounts, TestReport, TestStatus, plain};
 
 /// A pattern that is compiled once.

@@ -25,6 +25,13 @@ pub struct Sieve {
     has_overflowed: bool,
 }
 
+pub enum Sifted {
+    /// Better read whole, since any line can end a block of TAP.
+    Short,
+    Kept(String),
+    TooMuch,
+}
+
 impl Sieve {
     pub fn feed(&mut self, bytes: &[u8]) {
         if self.has_overflowed {
@@ -44,15 +51,20 @@ impl Sieve {
         }
     }
 
-    /// A short output is better read whole, since any line can end a block of TAP.
-    pub fn is_needed(&self) -> bool {
-        self.has_overflowed || self.fed > SHORT_BYTES || self.fed_lines >= MAX_LINES
+    pub fn finish(&mut self) -> Sifted {
+        if self.has_overflowed {
+            Sifted::TooMuch
+        } else if self.fed <= SHORT_BYTES && self.fed_lines < MAX_LINES {
+            Sifted::Short
+        } else {
+            Sifted::Kept(self.take_lines())
+        }
     }
 
-    /// The lines that were kept, or `None` if there was too much to keep them all.
-    pub fn finish(mut self) -> Option<String> {
+    /// Those that were kept, however short the output was.
+    pub fn take_lines(&mut self) -> String {
         self.sift();
-        (!self.has_overflowed).then_some(self.kept)
+        std::mem::take(&mut self.kept)
     }
 
     /// The pattern must take every line that one of the readers heeds, and may take more.
