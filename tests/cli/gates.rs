@@ -101,9 +101,12 @@ fn no_runners_results_are_lost_in_the_sieve() {
 #[test]
 fn a_line_that_is_no_result_still_ends_a_block_of_tap() {
     let tap = "echo 1..2; echo ok 1 - a; echo '  ---'; echo loaded; echo '  ok 2 - b'";
-    let s = scratch(&format!("[[gates]]\nname = 'test'\nrun = \"{tap}\""), &[RIGHT]);
-    s.start("right", &[]);
-    assert_eq!(s.until_state("1a", "ready")["gates"][0]["tests"]["passed"], 2);
+    for filler in [0, 300_000] {
+        let run = format!("yes . | head -n {filler}; {tap}");
+        let s = scratch(&format!("[[gates]]\nname = 'test'\nrun = \"{run}\""), &[RIGHT]);
+        s.start("right", &[]);
+        assert_eq!(s.until_state("1a", "ready")["gates"][0]["tests"]["passed"], 2, "{filler}");
+    }
 }
 
 #[test]

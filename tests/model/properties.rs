@@ -43,8 +43,7 @@ pub fn test_output(bytes: &[u8]) {
     };
     let kept = sifted(usize::MAX);
     assert_eq!(sifted(3), kept);
-    let fails = |text: &str| read_output(text).summary("list".into()).counts.failed > 0;
-    assert!(fails(&kept) || !fails(&text), "the sieve lost a failure");
+    assert_eq!(read_output(&kept), read_output(&text));
 }
 
 /// The first byte says where the output is cut in two.

@@ -45,18 +45,22 @@ const MAX_LINES: usize = 250_000;
 pub fn read_output(output: &str) -> TestReport {
     let start = output.rmatch_indices('\n').nth(MAX_LINES).map_or(0, |(at, _)| at);
     let text = plain(&output[start..]);
-    // pnpm and turbo run packages side by side, and put the package before each line.
-    let prefix = pattern!(r"^[\w@./-]+(?: [\w:-]*test[\w:-]*|:test[\w:-]*):(?: |$)");
     let mut streams: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for line in text.lines() {
-        let (package, rest) = line.split_at(prefix.find(line).map_or(0, |found| found.end()));
-        streams.entry(package.trim_end()).or_default().push(rest.trim_end());
+    for (package, line) in text.lines().map(split_package) {
+        streams.entry(package).or_default().push(line);
     }
     let mut all = TestReport::default();
     for lines in streams.values() {
         READERS.iter().for_each(|read| all.absorb(read(lines)));
     }
     all
+}
+
+/// pnpm and turbo run packages side by side, and put the package before each line.
+fn split_package(line: &str) -> (&str, &str) {
+    let prefix = pattern!(r"^[\w@./-]+(?: [\w:-]*test[\w:-]*|:test[\w:-]*):(?: |$)");
+    let (package, rest) = line.split_at(prefix.find(line).map_or(0, |found| found.end()));
+    (package.trim_end(), rest.trim_end())
 }
 
 /// What a reader gathers.

@@ -1,9 +1,12 @@
 //! Keeps the lines that may be test results from output as it is printed, so that no amount of
 //! other text pushes one out of view.
 
+use std::collections::BTreeMap;
+
 use bstr::ByteSlice;
 
-use super::{MAX_LINES, pattern};
+use super::tap::YamlBlock;
+use super::{MAX_LINES, pattern, split_package};
 use crate::model::plain;
 
 /// Sifting takes the supervisor's time, and a gate can print without end.
@@ -19,6 +22,8 @@ pub struct Sieve {
     /// The line that has yet to end.
     open: Vec<u8>,
     kept: String,
+    /// The open ones, by package.
+    blocks: BTreeMap<String, YamlBlock>,
     lines: usize,
     fed: usize,
     fed_lines: usize,
@@ -26,7 +31,7 @@ pub struct Sieve {
 }
 
 pub enum Sifted {
-    /// Better read whole, since any line can end a block of TAP.
+    /// The log holds all of it.
     Short,
     Kept(String),
     TooMuch,
@@ -70,7 +75,7 @@ impl Sieve {
     /// The pattern must take every line that one of the readers heeds, and may take more.
     fn sift(&mut self) {
         let heeded = pattern!(
-            r"(?mx) ^ (?: \S+ (?: \ \S+ )? :\  )? [^\S\n]* (?:
+            r"(?x) ^ (?: \S+ (?: \ \S+ )? :\  )? \s* (?:
                 [✓○✎●❯↓✔✖﹣⚠▶ℹ] | (?: not\  )? ok | 1\.\. | --- | \.\.\. | ===\ RUN
                 | PASS | FAIL | ERROR | XFAIL | XPASS | OK | \[gw
                 | Tests[:\ ] | Ran\  | running\ [0-9] | test\ result: | Summary\ \[
@@ -78,12 +83,28 @@ impl Sieve {
                 | [A-Z0-9+\ -]+ \ \[ \ * [0-9.]+s\]
                 | .* (?: \ \.\.\.\  | \ ---\ FAILED | =\ test\ session\ starts\ = )
                 | .* :: .* \ (?: PASSED | FAILED | ERROR | SKIPPED | XFAIL | XPASS )
-            ) .* \n?"
+            )"
         );
-        for line in heeded.find_iter(&plain(&String::from_utf8_lossy(&self.open))) {
-            self.kept.push_str(line.as_str());
-            self.lines += 1;
+        for line in plain(&String::from_utf8_lossy(&self.open)).lines() {
+            let is_heeded = heeded.is_match(line);
+            let ends_block = (is_heeded || !self.blocks.is_empty()) && self.follow_blocks(line);
+            if is_heeded || ends_block {
+                self.kept.extend([line, "\n"]);
+                self.lines += 1;
+            }
         }
         self.open.clear();
+    }
+
+    /// Whether the line ends a block of TAP, as any line can. Without it the next results would
+    /// seem to lie inside.
+    fn follow_blocks(&mut self, line: &str) -> bool {
+        let (package, line) = split_package(line);
+        let mut block = self.blocks.remove(package).unwrap_or_default();
+        let (was_open, is_inside) = (block.is_open(), block.covers(line));
+        if block.is_open() {
+            self.blocks.insert(package.into(), block);
+        }
+        was_open && !is_inside
     }
 }

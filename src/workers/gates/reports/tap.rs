@@ -9,15 +9,11 @@ pub fn tap(lines: &[&str]) -> TestReport {
     let directive = pattern!(r"(?i)(?:^| )# *(skip|todo|time=)");
     let has_plan = lines.iter().any(|line| pattern!(r"^1\.\.[0-9]+").is_match(line));
     let mut reading = Reading::default();
-    // The depth of the last point, and that of the YAML block that is being passed over.
-    let (mut last, mut block) = (None, None);
-    for line in lines {
+    // The depth of the last point.
+    let mut last = None;
+    let mut block = YamlBlock::default();
+    for line in lines.iter().filter(|line| !block.covers(line)) {
         let depth = indent(line);
-        if block.is_some_and(|block| line.is_empty() || depth >= block) {
-            block = block.filter(|block| (*block, line.trim()) != (depth, "..."));
-            continue;
-        }
-        block = Some(depth).filter(|depth| *depth > 0 && line.trim() == "---");
         // Without a plan or a number, "ok" is only a word. Go's is followed by a tab.
         let Some(found) = point.captures(line).filter(|it| has_plan || it.get(2).is_some()) else {
             continue;
@@ -45,4 +41,26 @@ pub fn tap(lines: &[&str]) -> TestReport {
         }
     }
     reading.report()
+}
+
+/// The depth of the details that are being passed over, which may quote anything.
+#[derive(Default)]
+pub struct YamlBlock(Option<usize>);
+
+impl YamlBlock {
+    pub fn is_open(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// To be shown each line in turn.
+    pub fn covers(&mut self, line: &str) -> bool {
+        let depth = indent(line);
+        let is_inside = self.0.is_some_and(|block| line.is_empty() || depth >= block);
+        self.0 = if is_inside {
+            self.0.filter(|block| (*block, line.trim()) != (depth, "..."))
+        } else {
+            Some(depth).filter(|depth| *depth > 0 && line.trim() == "---")
+        };
+        is_inside
+    }
 }
