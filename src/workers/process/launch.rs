@@ -7,7 +7,7 @@ use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,35 +27,38 @@ const GIT_LOCATION: [&str; 8] = [
 ];
 
 /// A whole environment. It holds secrets, so it is never stored and never printed.
+/// Each route keeps several that hardly differ, so copies share what they can.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Env(BTreeMap<OsString, OsString>);
+pub struct Env(Arc<BTreeMap<Arc<OsStr>, Arc<OsStr>>>);
 
 impl Env {
     /// This process's environment, as its children should see it.
     pub fn current() -> Self {
-        Self(std::env::vars_os().collect()).without(GIT_LOCATION)
+        let env =
+            std::env::vars_os().fold(Self::default(), |env, (name, value)| env.with(name, value));
+        env.without(GIT_LOCATION)
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+        self.0.get(OsStr::new(name)).map(Arc::as_ref)
     }
 
     #[must_use]
-    pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
-        self.0.insert(name.into(), value.into());
+    pub fn with(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        Arc::make_mut(&mut self.0).insert(name.as_ref().into(), value.as_ref().into());
         self
     }
 
     #[must_use]
     pub fn without(mut self, names: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         for name in names {
-            self.0.remove(name.as_ref());
+            Arc::make_mut(&mut self.0).remove(name.as_ref());
         }
         self
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
-        self.0.iter()
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.0.iter().map(|(name, value)| (&**name, &**value))
     }
 
     /// Finds a program as a shell in `cwd` with this environment would.

@@ -1,7 +1,7 @@
 //! Where git runs, and the settings and variables that make it deaf to the user's preferences.
 
 use std::env::{join_paths, split_paths};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -118,7 +118,7 @@ impl Place {
         Self { excludes: Some(rules), ..self }
     }
 
-    pub fn with(self, name: &str, value: impl Into<OsString>) -> Self {
+    pub fn with(self, name: &str, value: impl AsRef<OsStr>) -> Self {
         Self { env: self.env.with(name, value), ..self }
     }
 
