@@ -13,7 +13,8 @@ use super::output::{has_terminal, print_json, say};
 use crate::app::theme::Depth;
 use crate::app::{self, Taste};
 use crate::config::{Inventory, KnownAgent, Project, user_file};
-use crate::model::{Cli, Lane, Problem, one_line};
+use crate::model::{Agent, Cli, Lane, Problem, one_line};
+use crate::workers::agents::login;
 use crate::workers::camera::{NO_BROWSER, find_browser};
 use crate::workers::git::check_version;
 use crate::workers::process::{Env, Launch, errand, lineage};
@@ -103,7 +104,8 @@ async fn agents(checkup: &mut Checkup, inventory: Inventory, env: &Env) -> Resul
     checkup.tell("settings", Fine(files))?;
 
     let lanes = inventory.lanes.as_deref().unwrap_or_default();
-    let findings = join_all(inventory.agents.iter().map(|known| agent(known, env))).await;
+    let findings =
+        join_all(inventory.agents.iter().map(|known| agent(known, &inventory, env))).await;
     for (known, finding) in inventory.agents.iter().zip(findings) {
         let finding = match finding {
             Wrong(problem) if !lanes.iter().any(|lane| needs(lane, &known.name)) => {
@@ -124,7 +126,7 @@ fn needs(lane: &Lane, name: &str) -> bool {
     builders.chain(lane.critics.iter().map(|critic| &critic.agent)).any(|agent| agent.name == name)
 }
 
-async fn agent(known: &KnownAgent, env: &Env) -> Finding {
+async fn agent(known: &KnownAgent, inventory: &Inventory, env: &Env) -> Finding {
     let (program, agent) = match (&known.program, &known.agent) {
         (Some(program), Ok(agent)) => (program, agent),
         (Some(_), Err(problem)) => return Wrong(problem.clone()),
@@ -139,10 +141,23 @@ async fn agent(known: &KnownAgent, env: &Env) -> Finding {
         Err(error) => return Wrong(error.into()),
     };
     let found = format!("{version}, at {}", program.display());
+    if is_logged_out(agent, inventory).await.unwrap_or(false) {
+        let problem = Problem::new(format!("{found}; it is not logged in"));
+        return Wrong(Problem { hint: agent.login().map(String::from), ..problem });
+    }
     match &known.tested {
         Some(tested) if version.split(' ').any(|word| word == tested) => Fine(found),
         Some(tested) => Note(format!("{found}; the tested version is {tested}")),
         None => Note(format!("{found}; no version has been tested")),
+    }
+}
+
+async fn is_logged_out(agent: &Agent, inventory: &Inventory) -> Result<bool> {
+    let Some(cli) = agent.cli() else { return Ok(false) };
+    let (empty, env) = (tempfile::tempdir()?, inventory.environment.for_agent(agent)?);
+    match login::lack(cli, &inventory.checkout, empty.path(), env)? {
+        Some(launch) => Ok(errand(&launch, login::LIMIT).await?.code == Some(0)),
+        None => Ok(false),
     }
 }
 

@@ -148,6 +148,7 @@ fn cli(name: &str, program: String, entry: &AgentEntry, env: &Env) -> Cli {
         vendor: entry.vendor.as_deref().unwrap_or(name).into(),
         home: home.to_string_lossy().into(),
         login: entry.login.clone(),
+        logged_out: entry.logged_out.clone(),
         allow: entry.allow.clone(),
         deny: entry.deny.clone(),
         steering: entry.steering.clone(),

@@ -41,6 +41,7 @@ pub struct AgentEntry {
     /// The first of these whose variables are set.
     pub home: Vec<String>,
     pub login: Option<String>,
+    pub logged_out: String,
     /// The variables that it hands to the commands that it runs.
     pub leaks: Vec<String>,
     pub allow: Vec<String>,

@@ -8,11 +8,13 @@ use super::project::Project;
 use super::roles::lanes;
 use super::settings::Settings;
 use crate::model::{Agent, Lane, Problem};
-use crate::workers::process::Env;
+use crate::workers::process::{Env, Environment};
 
 pub struct Inventory {
     /// The settings files that were read, the overriding one first.
     pub files: Vec<PathBuf>,
+    pub checkout: PathBuf,
+    pub environment: Environment,
     pub agents: Vec<KnownAgent>,
     /// Who would build and judge a task that names no agents.
     pub lanes: Result<Vec<Lane>, Problem>,
@@ -49,6 +51,8 @@ impl Inventory {
         };
         Ok(Self {
             files: settings.0.iter().map(|file| file.path.clone()).collect(),
+            checkout: checkout.into(),
+            environment: catalogue.environment(),
             agents: catalogue.names().into_iter().map(known).collect::<Result<_, Problem>>()?,
             lanes: lanes(&catalogue, &[]),
         })

@@ -15,6 +15,9 @@ pub struct Cli {
     pub home: String,
     /// What to do about a login problem.
     pub login: Option<String>,
+    /// The template of a shell command that succeeds if it surely has no login. Empty: none.
+    #[serde(default)]
+    pub logged_out: String,
     /// Shell commands, with `*` for any text, that a builder may run besides the gates.
     pub allow: Vec<String>,
     /// Those that it may never run.

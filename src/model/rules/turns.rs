@@ -113,7 +113,9 @@ pub(super) fn observe(run: &mut Run, id: RouteId, event: AgentEvent, journal: &m
             route.replace_session();
             (route.talk.delivery, route.talk.restarted) = (Delivery::Due, true);
         }
-        AgentEvent::Fault(fault) if in_turn => fail(plan, route, fault, journal),
+        AgentEvent::Fault(fault) if in_turn || matches!(route.phase, Phase::Preparing(_)) => {
+            fail(plan, route, fault, journal);
+        }
         AgentEvent::Draft(draft) => route.with_session(|session| session.draft = draft),
         AgentEvent::Stalled(stalled) => {
             if stalled {

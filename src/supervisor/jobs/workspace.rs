@@ -8,9 +8,14 @@ use anyhow::{Result, bail};
 
 use super::context::Context;
 use super::proving::SETUP_TIMEOUT;
-use crate::model::{Event, Exit, Next, Phase, Place, RouteId, SETUP, Snapshot, one_line, plain};
+use crate::model::{
+    AgentEvent, Event, Exit, Fault, FaultKind, Next, Phase, Place, Route, RouteId, Run, Rung,
+    SETUP, Snapshot, one_line, plain,
+};
+use crate::workers::agents::login;
 use crate::workers::git::{Repo, Spares, Trash, Worktree};
 use crate::workers::process::Launch;
+use crate::workers::process::channel::Wiring;
 use crate::workers::prompts::QUESTION_FILE;
 
 const MAX_QUESTION_BYTES: u64 = 2000;
@@ -18,9 +23,14 @@ const MAX_QUESTION_BYTES: u64 = 2000;
 const SETUP_LINES: usize = 60;
 
 pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
-    context.look_before_work().await;
     let task = context.task()?;
     let (run, route) = task.route(id)?;
+    if is_logged_out(context, run, route).await? {
+        let fault = Fault::new(FaultKind::Login, "it is not logged in");
+        context.report(Event::Agent(AgentEvent::Fault(fault)));
+        return Ok(());
+    }
+    context.look_before_work().await;
     let (repo, mut tree) = context.hub.worktree(id)?;
     let path = tree.path.clone();
     let intact = route.place.clone().filter(|_| path.is_dir());
@@ -75,6 +85,20 @@ pub async fn prepare(context: &Context, id: RouteId) -> Result<()> {
     }
     context.report(Event::Prepared);
     Ok(())
+}
+
+/// Spares a worktree and its setup. A fallback needs both, and `restore` tries the agent itself.
+async fn is_logged_out(context: &Context, run: &Run, route: &Route) -> Result<bool> {
+    let Rung { agent, fallback, .. } = &run.plan.lane(route).first;
+    let is_new = route.place.is_none() && route.snapshot.is_none() && route.talk.fault.is_none();
+    let is_due = is_new && fallback.is_none() && route.phase == Phase::Preparing(Next::Work);
+    let Some(cli) = agent.cli().filter(|_| is_due) else { return Ok(false) };
+    let empty = tempfile::tempdir_in(context.hub.home.scratch())?;
+    let env = context.hub.environment(route.id.task).for_agent(agent)?;
+    let launch = login::lack(cli, run.plan.origin.checkout.as_ref(), empty.path(), env)?;
+    let Some(launch) = launch else { return Ok(false) };
+    let output = context.capture(launch, Wiring::Merged)?.finish(login::LIMIT).await?;
+    Ok(output.exit == Exit::Code(0))
 }
 
 /// Takes the snapshot that ends a turn, unless the agent has left a question instead.

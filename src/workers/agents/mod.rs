@@ -4,6 +4,7 @@ pub mod builder;
 pub mod critic;
 mod draft;
 mod listener;
+pub mod login;
 mod records;
 mod template;
 
