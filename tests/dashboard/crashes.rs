@@ -81,6 +81,18 @@ fn the_dashboard_starts_a_keeper_when_that_has_died() {
 }
 
 #[test]
+fn a_route_that_lacked_a_login_is_restored_from_the_dashboard() {
+    let s = Scratch::new();
+    let program = s.path("bin/claude");
+    write(&program, "#!/bin/sh\necho 'at work'; read _");
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    s.configure("critics = []\n[agents.claude]\nlogged_out = 'true'", &[]);
+    s.start("claude", &[]);
+    let window = Window::open(&s, LARGE, &["open", "1"]);
+    window.sees("then restore the route").press("u").sees("at work");
+}
+
+#[test]
 fn a_kill_that_could_not_save_does_not_say_that_it_did() {
     let s = scratch();
     s.start("asker", &[]);

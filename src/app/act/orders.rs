@@ -3,7 +3,7 @@
 use crate::app::layer::{Blank, Confirm, Content, Field, Layer, Pager, Purpose};
 use crate::app::open::Kill;
 use crate::app::{App, Call};
-use crate::model::{Order, Problem};
+use crate::model::{Order, Problem, Route, RouteState};
 
 impl App {
     pub(in crate::app) fn order(&mut self, order: Order) {
@@ -27,10 +27,11 @@ impl App {
     /// Restores the last route that was killed from here, or else the selected one.
     pub(super) fn undo(&mut self) {
         let Some(open) = &mut self.open else { return };
+        let is_down = |route: &Route| route.is_over() || route.state() == RouteState::Failed;
         let route = match open.kills.iter().rposition(|kill| !kill.regretted) {
             Some(at) if open.kills[at].finished => open.kills.remove(at).route,
             Some(at) => return open.kills[at].regretted = true,
-            None if open.route().is_some_and(|(_, route)| route.is_over()) => open.selected,
+            None if open.route().is_some_and(|(_, route)| is_down(route)) => open.selected,
             None => return self.note("There is no kill to undo"),
         };
         (open.selected, open.chosen) = (route, true);
