@@ -11,7 +11,7 @@ permissions:
 
 env:
   # The oldest that Cargo.toml promises.
-  RUSTUP_TOOLCHAIN: "1.95"
+  RUSTUP_TOOLCHAIN: "1.100"
 
 jobs:
   linux:
@@ -19,12 +19,15 @@ jobs:
     # The script is written for Debian, and the agents' tests make network namespaces.
     container:
       # Bookworm's git is too old for the reftable test.
-      image: rust:1.95-trixie
+      image: rust:1.100-trixie
       options: --init --privileged
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
       - run: apt-get update -qq && apt-get install -y -qq python3-pip python3-venv
       - run: .ci/run
 

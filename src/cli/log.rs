@@ -67,7 +67,7 @@ fn markdown(entries: &[Entry]) -> String {
     for (task, entries) in tasks {
         lines.push(task.map_or("\n## Settings\n".into(), |task| format!("\n## Task {task}\n")));
         for entry in entries {
-            let route = entry.route.map(|route| format!(" {route}")).unwrap_or_default();
+            let route = entry.route.map_or_default(|route| format!(" {route}"));
             let (at, who, kind) = (entry.at.utc(), span(&entry.who()), &entry.kind);
             lines.push(
                 format!("- {at} {who} **{kind}**{route} {}", span(&entry.detail)).trim_end().into(),

@@ -163,7 +163,7 @@ pub fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     let problem = Problem::from(error);
-    let hint = problem.hint.map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
+    let hint = problem.hint.map_or_default(|hint| format!("hint: {hint}\n"));
     let _ = write!(std::io::stderr(), "{}", plain(&format!("error: {}\n{hint}", problem.what)));
     ExitCode::from(if problem.kind == ProblemKind::Usage { 2 } else { 1 })
 }

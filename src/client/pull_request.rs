@@ -94,8 +94,7 @@ impl<'a> PullRequest<'a> {
         let (id, sources) = (self.pick.route, self.sources);
         self.finish().await.map_err(|error| {
             let problem = sources.problem(error);
-            let advice =
-                problem.hint.as_ref().map(|hint| format!("{hint}; then ")).unwrap_or_default();
+            let advice = problem.hint.as_ref().map_or_default(|hint| format!("{hint}; then "));
             problem.hint(format!("{advice}`photofinish pick {id} --pr` goes on from here"))
         })
     }

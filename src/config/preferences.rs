@@ -96,7 +96,7 @@ impl File {
 /// Sets `theme`, and leaves the rest of the file as it is.
 pub fn keep_theme(user_file: &Path, choice: &ThemeChoice) -> Result<()> {
     let mut document: DocumentMut =
-        File::read(user_file)?.map(|file| file.text).unwrap_or_default().parse()?;
+        File::read(user_file)?.map_or_default(|file| file.text).parse()?;
     let mut new = match choice {
         ThemeChoice::Always(name) => Value::from(name),
         ThemeChoice::Following { dark, light } => {

@@ -187,7 +187,7 @@ impl Run {
         });
         row("rounds", Cell::none(), &|route| Cell::new(route.round, Tone::Plain));
         row("time", Cell::none(), &|route| {
-            let time = Some(route.talk.worked).filter(|_| route.talk.working_since.is_none());
+            let time = route.talk.working_since.is_none().then_some(route.talk.worked);
             time.map_or_else(Cell::none, |time| Cell::new(clock(time), Tone::Plain))
         });
         row("cost", Cell::none(), &|route| {

@@ -39,7 +39,7 @@ pub enum Guard {
 
 impl Breach {
     pub fn sentence(&self) -> String {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let line = self.line.map_or_default(|line| format!(":{line}"));
         format!("{}{line} {}", self.path, self.detail)
     }
 }

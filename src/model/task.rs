@@ -256,7 +256,7 @@ impl Task {
                 .filter(|_| self.stage == Stage::Inbox)
                 .map(Triage::to_string),
             part_of: self.part.map(|part| part.plan),
-            alerts: audible.map(|run| run.alerts.clone()).unwrap_or_default(),
+            alerts: audible.map_or_default(|run| run.alerts.clone()),
         }
     }
 }

@@ -65,7 +65,7 @@ fn facts(subject: Subject, title: &str, width: usize) -> Vec<Text> {
         0 => subject.summary(Pane::Gates),
         _ => words::joined(gates, "   ", theme),
     };
-    let stat = route.snapshot.as_ref().map(|snapshot| snapshot.stat).unwrap_or_default();
+    let stat = route.snapshot.as_ref().map_or_default(|snapshot| snapshot.stat);
     let lead = run.lead().filter(|_| route.is_ready()).map(|lead| line(lead, theme.leader));
     let facts = [
         ("route", words::joined([subject.name(), subject.state()], "  ", theme)),

@@ -106,8 +106,7 @@ pub fn lines(subject: Subject, width: usize, whole: bool) -> Vec<Text> {
         rows.push(row);
         let Some(outcome) = outcome.filter(|_| state != GateResult::Stale) else { continue };
         if let Some(bases) = route.bases_tests(index) {
-            let counts =
-                bases.tests.as_ref().map(|tests| format!(" {}", tests.counts)).unwrap_or_default();
+            let counts = bases.tests.as_ref().map_or_default(|tests| format!(" {}", tests.counts));
             let (mark, colour) =
                 if bases.passed() { ("✓", theme.good) } else { ("✗", theme.bad) };
             let mut row = Line::from(cell(Line::default(), widest.min(MAX_NAME_WIDTH) + 2));

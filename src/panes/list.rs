@@ -98,7 +98,7 @@ fn task_row(task: &TaskSummary, width: u16, theme: &Theme) -> Text {
     let cells = [
         cell(span(format!("#{}", task.id), theme.muted), 6),
         cell(title, title_width - source_width),
-        source.map(|source| cell(source, source_width)).unwrap_or_default(),
+        source.map_or_default(|source| cell(source, source_width)),
         cell(span(task.state, words::task_colour(task.state, theme)), 10),
         routes.spans,
     ];

@@ -95,7 +95,7 @@ fn row(split: &Split, part: &Part, state: &PartState, width: usize, app: &App) -
         (PartState::Stuck(..), _) => ("▲ needs you".into(), theme.warning),
         (PartState::Merged(..), _) => (format!("✓ {}", state.word()), theme.good),
     };
-    let number = state.task().map(|task| format!("#{task}")).unwrap_or_default();
+    let number = state.task().map_or_default(|task| format!("#{task}"));
     let cells = [
         span(&part.label, theme.muted),
         span(&part.title, theme.strong),

@@ -58,7 +58,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn round(self) -> Text {
-        let spent = words::spent(self.route.usage()).map(|spent| spent + " · ").unwrap_or_default();
+        let spent = words::spent(self.route.usage()).map_or_default(|spent| spent + " · ");
         line(format!("{spent}round {}", self.route.round), self.theme.muted)
     }
 

@@ -135,7 +135,7 @@ pub fn first_rows(mut rows: Vec<Text>, most: usize, width: usize) -> Vec<Text> {
     if rows.len() > most {
         rows.truncate(most);
         if let Some(last) = rows.last_mut() {
-            let style = last.spans.last().map(|span| span.style).unwrap_or_default();
+            let style = last.spans.last().map_or_default(|span| span.style);
             last.push_span(Span::styled("…", style));
             *last = cut(last, width);
         }

@@ -93,7 +93,7 @@ mod tests {
         let [a, b, c] = ["a", "b", "c"].map(file);
         let old = Diff { files: vec![b, c.clone()], ..Diff::default() };
         let new = Diff { files: vec![a, c], notice: Some("late".into()), ..Diff::default() };
-        let bytes = postcard::to_stdvec(&DiffFrame::between(&old, &new)).unwrap();
+        let bytes = postcard::to_vec(&DiffFrame::between(&old, &new)).unwrap();
         assert!(bytes.len() < 1100);
         assert_eq!(postcard::from_bytes::<DiffFrame>(&bytes).unwrap().after(&old), new);
     }

@@ -76,7 +76,7 @@ impl<S: AsyncWrite, T: Serialize> Outgoing<S, T> {
 
     /// Messages that are queued together arrive together, and wake the other side once.
     pub async fn queue(&mut self, message: &T) -> Result<()> {
-        let body = postcard::to_stdvec(message)?;
+        let body = postcard::to_vec(message)?;
         if body.len() <= MAX_BUFFERED_BYTES {
             return Ok(self.0.feed(Bytes::from(body)).await?);
         }

@@ -84,7 +84,7 @@ impl Censor {
         let folder =
             |path: &std::path::Path| regex::escape(path.to_string_lossy().trim_end_matches('/'));
         let state = folder(project.home.folder());
-        let home = project.env.get("HOME").map(|home| folder(home.as_ref())).unwrap_or_default();
+        let home = project.env.get("HOME").map_or_default(|home| folder(home.as_ref()));
         let places = [
             (format!(r"{state}/(?:worktrees|proving)/[\w-]+"), "."),
             (state, "…"),

@@ -43,7 +43,7 @@ impl Hub {
     pub fn store_anyway(&self, task: &Task, entries: &[Entry]) {
         let Err(error) = self.store(Some(task), entries) else { return };
         let mut waiting = self.backlog.waiting.borrow_mut();
-        let earlier = waiting.remove(&task.id).map(|(_, entries)| entries).unwrap_or_default();
+        let earlier = waiting.remove(&task.id).map_or_default(|(_, entries)| entries);
         waiting.insert(task.id, (task.clone(), [&earlier, entries].concat()));
         let is_full = is_disk_full(&error);
         let mut problem = Problem::from(error);

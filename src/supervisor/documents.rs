@@ -33,7 +33,7 @@ const SCHEMA: &str = "
 /// Another build may print other fields.
 static BUILD: LazyLock<String> = LazyLock::new(|| {
     let program = std::env::current_exe().and_then(std::fs::metadata);
-    let file = program.map(|it| (it.len(), it.mtime())).unwrap_or_default();
+    let file = program.map_or_default(|it| (it.len(), it.mtime()));
     format!("{} {file:?}", env!("CARGO_PKG_VERSION"))
 });
 

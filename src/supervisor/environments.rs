@@ -60,7 +60,7 @@ impl Hub {
         supplied.retain(|id, _| *id == INBOX || open.contains(id));
         self.masks.learn(environment.all());
         supplied.insert(owner, Arc::new(environment));
-        let memory = postcard::to_stdvec(&*supplied).map_err(anyhow::Error::from);
+        let memory = postcard::to_vec(&*supplied).map_err(anyhow::Error::from);
         if let Err(error) = memory.and_then(|memory| self.keeper.remember(memory)) {
             tracing::warn!("{error:#}");
         }

@@ -213,8 +213,8 @@ sys.stdout.buffer.write(answer.read(int.from_bytes(answer.read(4), "big")))
         let output = python.arg(s.path(messages)).current_dir(s.state_folder()).output().unwrap();
         postcard::from_bytes::<ToClient>(&output.stdout).unwrap()
     };
-    assert!(matches!(send("forged"), ToClient::Reply(1, Err(why)) if why.what.contains(REFUSAL)));
-    assert!(matches!(send("honest"), ToClient::Reply(1, Ok(Reply::Done))));
+    std::assert_matches!(send("forged"), ToClient::Reply(1, Err(why)) if why.what.contains(REFUSAL));
+    std::assert_matches!(send("honest"), ToClient::Reply(1, Ok(Reply::Done)));
     assert_eq!(s.until_file("heard"), "honest");
 }
 

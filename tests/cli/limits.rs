@@ -281,7 +281,7 @@ fn an_export_that_fits_no_message_is_refused_and_writes_nothing() {
     // Each of these bytes takes six in JSON.
     let output = vec![1; (6 << 20) + 1];
     let entry = TapeEntry { time: 0, event: TapeEvent::Output(output.as_slice().into()) };
-    let entry = postcard::to_stdvec(&entry).unwrap();
+    let entry = postcard::to_vec(&entry).unwrap();
     let length = u32::try_from(entry.len()).unwrap().to_le_bytes();
     let tape = s.state_folder().join("terminals/1a.previous");
     std::fs::write(&tape, [&b"photofinish tape 1\n"[..], &length, &entry].concat()).unwrap();

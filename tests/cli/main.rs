@@ -59,7 +59,7 @@ const ENDLESS: (&str, &str) = (
 
 /// A message as it travels.
 fn framed(message: &photofinish::protocol::ToSupervisor) -> Vec<u8> {
-    let body = postcard::to_stdvec(message).unwrap();
+    let body = postcard::to_vec(message).unwrap();
     [&u32::try_from(body.len()).unwrap().to_be_bytes()[..], &body].concat()
 }
 

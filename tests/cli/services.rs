@@ -136,8 +136,7 @@ pub fn spec(s: &Scratch, task: u32) -> Value {
 #[track_caller]
 pub fn assert_no_token_is_stored(s: &Scratch) {
     for file in std::fs::read_dir(s.state_folder()).unwrap().flatten() {
-        let text =
-            String::from_utf8_lossy(&std::fs::read(file.path()).unwrap_or_default()).into_owned();
+        let text = String::from_utf8_lossy_owned(std::fs::read(file.path()).unwrap_or_default());
         assert!(!text.contains("made-up-for"), "{:?}", file.path());
     }
 }

@@ -200,7 +200,7 @@ fn a_tape_of_format_1_opens_whole() {
     let path = folder.path().join("tape");
     let length = fs::copy(fixture(FIRST, "tape"), &path).unwrap();
     let recording = Recording::read(&path).unwrap();
-    assert!(matches!(recording.entries().next().unwrap().event, TapeEvent::Checkpoint(_)));
+    std::assert_matches!(recording.entries().next().unwrap().event, TapeEvent::Checkpoint(_));
     let terminal = Terminal::open(&path).unwrap();
     let text = terminal.tail(20);
     let lines = Vec::from_iter(text.lines().map(|line| line.trim_matches(['─', ' '])));

@@ -43,7 +43,7 @@ fn a_command_without_a_key_is_offered_by_its_name() {
     rig.app.keys = keymap("[keys]\nwaive = []\nroute = ['8', '9']");
     rig.press("9").find(":waive makes it advisory");
     assert_eq!(rig.press("x").orders(), [Order::Kill(id(1), None)]);
-    assert!(matches!(rig.press(":waive\r").orders()[..], [Order::Waive(_)]));
+    std::assert_matches!(rig.press(":waive\r").orders()[..], [Order::Waive(_)]);
 }
 
 #[test]

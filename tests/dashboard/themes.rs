@@ -140,7 +140,7 @@ fn a_kitty_picture_keeps_the_colour_that_names_it() {
     rig.app.themes = Wardrobe::new(&Preferences::default(), Depth::None).unwrap();
     rig.settle();
     let cell = rig.cells.content.iter().find(|cell| cell.symbol().contains('\u{10EEEE}'));
-    assert!(matches!(cell.unwrap().fg, Color::Rgb(..)));
+    std::assert_matches!(cell.unwrap().fg, Color::Rgb(..));
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Window {
                 bytes.extend_from_slice(output);
             }
         }
-        String::from_utf8_lossy(&bytes).into()
+        String::from_utf8_lossy_owned(bytes)
     }
 
     #[track_caller]

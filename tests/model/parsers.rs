@@ -69,9 +69,9 @@ fn plans() {
 
 #[test]
 fn damaged_messages() {
-    let call = |request| postcard::to_stdvec(&ToSupervisor::Call(1, Box::new(request))).unwrap();
+    let call = |request| postcard::to_vec(&ToSupervisor::Call(1, Box::new(request))).unwrap();
     let approval = Order::Approve(Box::new(crate::story::plan(&["a", "b"])));
-    let update = |message| postcard::to_stdvec::<ToClient>(&message).unwrap();
+    let update = |message| postcard::to_vec::<ToClient>(&message).unwrap();
     // Each has a part that is kept and one that is new.
     let terminal = Terminal::unrecorded(Size { cols: 12, rows: 2 });
     let [old, new] = ["\x1b[1;31mred", "\r\n界"].map(|output| {

@@ -62,7 +62,7 @@ pub fn terminal(bytes: &[u8]) {
     assert_inert(&whole.tail(8));
 
     let screen = whole.screen(None);
-    let sent = postcard::to_stdvec(&Frame::between(&Screen::default(), &screen)).unwrap();
+    let sent = postcard::to_vec(&Frame::between(&Screen::default(), &screen)).unwrap();
     let frame: Frame = postcard::from_bytes(&sent).unwrap();
     assert!(frame.after(&Screen::default()).rows == screen.rows);
 }
@@ -70,14 +70,14 @@ pub fn terminal(bytes: &[u8]) {
 /// What can be read can be written, and then reads the same.
 pub fn protocol(bytes: &[u8]) {
     if let Ok(message) = postcard::from_bytes::<ToSupervisor>(bytes) {
-        let written = postcard::to_stdvec(&message).unwrap();
+        let written = postcard::to_vec(&message).unwrap();
         let again: ToSupervisor = postcard::from_bytes(&written).unwrap();
-        assert_eq!(postcard::to_stdvec(&again).unwrap(), written);
+        assert_eq!(postcard::to_vec(&again).unwrap(), written);
     }
     if let Ok(message) = postcard::from_bytes::<ToClient>(bytes) {
-        let written = postcard::to_stdvec(&message).unwrap();
+        let written = postcard::to_vec(&message).unwrap();
         let again: ToClient = postcard::from_bytes(&written).unwrap();
-        assert_eq!(postcard::to_stdvec(&again).unwrap(), written);
+        assert_eq!(postcard::to_vec(&again).unwrap(), written);
         match message {
             ToClient::Frame(_, frame) => drop(frame.after(&Screen::default())),
             ToClient::Diff(_, frame) => drop(frame.after(&Default::default())),

@@ -25,7 +25,7 @@ pub struct Holdings {
 }
 
 fn proc(pid: i32, name: &str) -> String {
-    String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default()).into()
+    String::from_utf8_lossy_owned(fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default())
 }
 
 fn status(pid: i32, field: &str) -> usize {

@@ -28,7 +28,7 @@ pub enum Depth {
 
 impl Depth {
     pub fn of(env: &Env) -> Self {
-        let value = |name| env.get(name).map(|it| it.to_string_lossy()).unwrap_or_default();
+        let value = |name| env.get(name).map_or_default(|it| it.to_string_lossy());
         let term = value("TERM");
         if !value("NO_COLOR").is_empty() {
             Self::None

@@ -77,7 +77,7 @@ impl File {
     fn over(self, mut parent: Self) -> Result<Self> {
         if let Some(role) = self.roles.keys().find(|role| !parent.roles.contains_key(*role)) {
             let guess = did_you_mean(role, parent.roles.keys().map(String::as_str));
-            let guess = guess.map(|guess| format!("; {guess}")).unwrap_or_default();
+            let guess = guess.map_or_default(|guess| format!("; {guess}"));
             bail!("there is no role named `{role}`{guess}");
         }
         for (name, colour) in &self.palette {

@@ -44,7 +44,7 @@ impl Wardrobe {
         let outfit = |name: &str| {
             let loaded = File::named(name, own).and_then(|file| Ok((file.theme()?, file.about)));
             let source = own.get(name).map_or(name.into(), |own| own.path.display().to_string());
-            let about = loaded.as_ref().map(|(_, about)| about.clone()).unwrap_or_default();
+            let about = loaded.as_ref().map_or_default(|(_, about)| about.clone());
             let theme = loaded.map(|(theme, _)| theme);
             let theme = theme.map_err(|error| Problem::usage(format!("{source}: {error:#}")));
             Outfit { name: name.into(), about, theme }

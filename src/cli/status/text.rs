@@ -28,7 +28,7 @@ pub fn describe(status: &Status, task: &Task) -> Result<()> {
     let names: Vec<_> = run.routes.iter().map(|route| run.plan.agent(route).to_string()).collect();
     let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
     for (route, name) in run.routes.iter().zip(names) {
-        let stat = status.stat(route).as_ref().map(DiffStat::to_string).unwrap_or_default();
+        let stat = status.stat(route).as_ref().map_or_default(DiffStat::to_string);
         let (id, state, round) = (route.id, route.state(), route.round);
         say(format!("    {id:<3} {name:<width$}  {state:<10}round {round}  {stat}").trim_end())?;
         for detail in details(run, route) {
@@ -78,7 +78,7 @@ pub fn steps(task: &Task) -> Vec<String> {
     let Some(run) = task.run() else { return lines };
     lines.extend(run.routes.first().and_then(|route| run.stage(route)));
     for (part, progress) in run.plan.course.parts().iter().zip(&run.parts) {
-        let task = progress.state.task().map(|task| format!(", task {task}")).unwrap_or_default();
+        let task = progress.state.task().map_or_default(|task| format!(", task {task}"));
         lines.push(match &progress.state {
             PartState::Stuck(_, why) => format!("part {part}: stuck: {why}"),
             state => format!("part {part}: {}{task}", state.word()),

@@ -31,7 +31,7 @@ pub struct Stage {
 impl Stage {
     pub fn new(recording: Exported) -> Self {
         let first = recording.moments.iter().find(|it| matches!(it.what, Happening::Task(_)));
-        let start = (first.map(|it| it.at).unwrap_or_default(), Duration::ZERO);
+        let start = (first.map_or_default(|it| it.at), Duration::ZERO);
         let places = recording.moments.iter().scan(start, |(last, place), moment| {
             *place += moment.at.since(*last).min(LONGEST_PAUSE);
             *last = moment.at.max(*last);

@@ -48,7 +48,7 @@ impl Project {
         let mut files = TopFiles::new();
         for name in self.repo.top_files(base)? {
             let bytes = if is_read(&name) { self.repo.read(base, &name)? } else { None };
-            files.insert(name, String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
+            files.insert(name, String::from_utf8_lossy_owned(bytes.unwrap_or_default()));
         }
         let is_python = |path: &Path| path.extension().is_some_and(|ending| ending == "py");
         let is_in_tests = |path: &PathBuf| path.starts_with("tests") || path.starts_with("test");

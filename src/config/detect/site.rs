@@ -45,8 +45,7 @@ impl Site {
         ["dev", "start", "serve"].into_iter().find_map(|name| {
             let text = script(name).filter(|text| !text.contains(['&', '|', ';']))?;
             let (_, flags, routing) = TOOLS.into_iter().find(|(tool, ..)| {
-                let rest =
-                    text.strip_prefix(tool).map(|rest| rest.strip_prefix(" dev").unwrap_or(rest));
+                let rest = text.strip_prefix(tool).map(|rest| rest.trim_prefix(" dev"));
                 rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" -"))
             })?;
             let dashes = if manager == "npm" && !flags.is_empty() { " --" } else { "" };
@@ -99,14 +98,14 @@ impl Routing {
                     Some(_) => None,
                 };
             }
-            Self::Html(_) => file.strip_prefix("src/routes/")?.strip_suffix("+page.svelte")?,
+            Self::Html(_) => file.strip_circumfix("src/routes/", "+page.svelte")?,
             Self::Files(folder) => {
                 let (route, ending) = file.strip_prefix(folder)?.split_once('.')?;
                 let is_page = ["js", "jsx", "tsx", "vue", "astro", "md", "mdx"].contains(&ending);
                 is_page.then_some(route)?
             }
             Self::Next => {
-                let file = file.strip_prefix("src/").unwrap_or(file);
+                let file = file.trim_prefix("src/");
                 match file.strip_prefix("app/") {
                     Some(file) => file.rsplit_once("/page.")?.0,
                     None => return Self::Files("pages/").page(file),

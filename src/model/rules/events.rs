@@ -156,14 +156,10 @@ fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Jour
     let content = |it: &Snapshot| (it.tree.clone(), it.fork.clone(), it.left_out.clone());
     let edited = route.snapshot.as_ref().map(content) != Some(content(&snapshot));
     let cause = match route.phase {
-        Phase::Checking(cause, CheckStep::Snapshot) => {
-            Some(cause).filter(|_| duty == Duty::Snapshot)
-        }
-        Phase::Checking(cause, _) => Some(cause).filter(|_| edited),
-        Phase::Paused(_) => Some(Cause::Person).filter(|_| edited),
-        _ if route.is_judged() && route.snapshot.is_some() => {
-            Some(Cause::Person).filter(|_| edited)
-        }
+        Phase::Checking(cause, CheckStep::Snapshot) => (duty == Duty::Snapshot).then_some(cause),
+        Phase::Checking(cause, _) => edited.then_some(cause),
+        Phase::Paused(_) => edited.then_some(Cause::Person),
+        _ if route.is_judged() && route.snapshot.is_some() => edited.then_some(Cause::Person),
         _ => return,
     };
     let (tree, is_empty) = (snapshot.tree.clone(), snapshot.stat.files == 0);
@@ -183,7 +179,7 @@ fn snapped(route: &mut Route, duty: Duty, snapshot: Snapshot, journal: &mut Jour
         known => {
             // Handing in the same tree again buys no second opinion, unless the spec has grown.
             let same_spec = route.last_failure().is_some() && !route.has_new_instructions();
-            let reviews = known.filter(|_| same_spec).map(|old| old.reviews).unwrap_or_default();
+            let reviews = known.filter(|_| same_spec).map_or_default(|old| old.reviews);
             route.evidence = Some(Evidence { reviews, ..Evidence::of(tree) });
             CheckStep::Measure
         }

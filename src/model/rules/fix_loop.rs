@@ -60,9 +60,7 @@ fn try_again(route: &mut Route, lane: &Lane, failure: &Failure, journal: &mut Jo
     let reviews = route.current_evidence().map_or(&[][..], |evidence| &evidence.reviews);
     let reports = reviews.iter().map(|review| review.report.as_ref().ok());
     let attempt = Attempt {
-        concerns: reports
-            .map(|report| report.map(Report::open_concerns).unwrap_or_default())
-            .collect(),
+        concerns: reports.map(|report| report.map_or_default(Report::open_concerns)).collect(),
         round: route.round,
         tree: snapshot.tree.clone(),
         summary: failure.summary.clone(),

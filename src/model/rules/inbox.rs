@@ -80,7 +80,7 @@ pub(super) fn approve(task: &mut Task, plan: Plan, journal: &mut Journal) -> Res
         return Err(Problem::usage(format!("a task takes 1 to {MAX_ROUTES} agents")));
     }
     let (strategy, base, agents) = (plan.strategy, &plan.origin.base, plan.builders().join(", "));
-    let unready = task.lacks().map(|_| ", though it was marked not ready").unwrap_or_default();
+    let unready = task.lacks().map_or_default(|_| ", though it was marked not ready");
     let what = format!("{strategy} of {agents} on {base}, for the spec {}{unready}", plan.spec);
     match &plan.mandate {
         Some(mandate) => journal.note(None, "approved", format!("{what}, as {mandate}")),

@@ -39,7 +39,7 @@ pub(super) fn proceed(run: &mut Run, id: RouteId, journal: &mut Journal) -> Resu
             route.state()
         )));
     }
-    let on = route.snapshot.map(|snapshot| format!(" on {}", snapshot.commit)).unwrap_or_default();
+    let on = route.snapshot.map_or_default(|snapshot| format!(" on {}", snapshot.commit));
     journal.person(id, "approved", format!("stage {}{on}", route.leg + 2));
     begin_next(run, id, journal);
     run.route_mut(id).enter(Phase::Queued(Next::Work));

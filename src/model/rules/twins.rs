@@ -27,7 +27,7 @@ pub(super) fn share(run: &mut Run, index: usize, journal: &mut Journal) {
     };
     let finished = twins().find(|twin| twin.1.measures.complete && !is_at_it(twin));
     // A flake is one whichever of the two met it.
-    let rolls = finished.map(|(twin, _)| twin.rolls.clone()).unwrap_or_default();
+    let rolls = finished.map_or_default(|(twin, _)| twin.rolls.clone());
     let (step, evidence) = match finished {
         Some((twin, evidence)) => {
             journal.note(

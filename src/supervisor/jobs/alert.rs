@@ -22,7 +22,7 @@ pub async fn send(context: &Context, alert: Alert) -> Result<()> {
         .with("PHOTOFINISH_MESSAGE", alert.to_string())
         .with("PHOTOFINISH_TASK", task.id.to_string())
         .with("PHOTOFINISH_TITLE", &task.spec.title)
-        .with("PHOTOFINISH_ROUTE", alert.route().map(|id| id.to_string()).unwrap_or_default());
+        .with("PHOTOFINISH_ROUTE", alert.route().map_or_default(|id| id.to_string()));
     let launch = Launch::shell(command, Path::new(&plan.origin.checkout), env);
     let output = context.capture(launch, Wiring::Merged)?.finish(TIMEOUT).await?;
     let said = one_line(&context.mask().hide(&output.streams.concat()), 200);

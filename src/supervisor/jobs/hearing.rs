@@ -43,10 +43,7 @@ impl Hearing<'_> {
         if let Some(fault) = answer.as_ref().err().filter(|fault| fault.kind != FaultKind::Error) {
             let login = agent.login().filter(|_| fault.kind == FaultKind::Login);
             let role = if matches!(self.context.job, Job::Triage(_)) { "writer" } else { "critic" };
-            bail!(
-                "{role} {agent}: {fault}{}",
-                login.map(|how| format!("; {how}")).unwrap_or_default()
-            );
+            bail!("{role} {agent}: {fault}{}", login.map_or_default(|how| format!("; {how}")));
         }
         Ok(answer.map_err(|fault| fault.detail).and_then(|text| match text.len() {
             ..=MAX_ANSWER_BYTES => Ok(text),

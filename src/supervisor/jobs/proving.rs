@@ -179,7 +179,7 @@ impl<'a> Proving<'a> {
             static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
             let _turn = ONE_AT_A_TIME.lock();
             let text = without_path(&output.streams.into_iter().collect::<String>(), checkout);
-            let denials = sandbox.map(|it| it.denials(&text, checkout)).unwrap_or_default();
+            let denials = sandbox.map_or_default(|it| it.denials(&text, checkout));
             let shown = mask.hide(&text);
             fs::write(&log, &shown)?;
             let sifted = sieve.lock().unwrap_or_else(PoisonError::into_inner).finish();

@@ -193,7 +193,7 @@ mod tests {
     #[test]
     fn a_parts_dialog_holds_until_that_part_goes_on() {
         let asked = [report(Blocked, Some("trust")), report(Idle, None)];
-        assert!(matches!(after(&asked), Activity::Blocked(_)));
+        std::assert_matches!(after(&asked), Activity::Blocked(_));
         assert_eq!(after(&[&asked[..], &[report(Clear, Some("trust"))]].concat()), Activity::Idle);
     }
 

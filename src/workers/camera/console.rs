@@ -39,7 +39,7 @@ impl Console {
             }
             Event::Thrown { exception_details: thrown } => {
                 let script = script(thrown.stack_trace.as_ref()).or(thrown.url.as_deref());
-                let what = thrown.exception.as_ref().map(text).unwrap_or_default();
+                let what = thrown.exception.as_ref().map_or_default(text);
                 if !script.is_some_and(is_dev_traffic) {
                     add(&mut self.raised, &format!("{} {what}", thrown.text), script);
                 }
@@ -73,7 +73,7 @@ fn add(errors: &mut Vec<Incident>, message: &str, script: Option<&str>) {
     }
     let is_frame = |line: &&str| line.starts_with(' ') && line.trim_start().starts_with("at ");
     let message = message.lines().filter(|line| !is_frame(line)).collect::<Vec<_>>().join(" ");
-    let place = script.map(|url| format!(" (in {url})")).unwrap_or_default();
+    let place = script.map_or_default(|url| format!(" (in {url})"));
     let detail = without_origin(&format!("{message}{place}"));
     let error = Incident::new(FindingKind::Console, None, &detail, &lasting(&message));
     if errors.iter().all(|known| known.cause != error.cause) {

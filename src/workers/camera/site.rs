@@ -53,7 +53,7 @@ async fn respond(State(root): State<PathBuf>, request: Request) -> Result<Respon
         }
         if *file == index && !as_folder {
             // The page's relative links start from its folder.
-            let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+            let query = uri.query().map_or_default(|query| format!("?{query}"));
             let folder = format!("/{}/{query}", uri.path().trim_start_matches('/'));
             return Ok(Redirect::temporary(&folder).into_response());
         }

@@ -121,7 +121,7 @@ impl Manifest {
 
 fn line(path: &[String], value: Option<&Value>) -> String {
     let shown = value.and_then(|value| serde_json::to_string_pretty(value).ok());
-    shown.map(|value| format!("{} = {value}\n", path.join("."))).unwrap_or_default()
+    shown.map_or_default(|value| format!("{} = {value}\n", path.join(".")))
 }
 
 fn set(within: &mut Value, path: &[String], value: Option<Value>) {

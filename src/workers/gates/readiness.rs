@@ -68,6 +68,6 @@ impl Unsealed {
     pub fn seal(self, repo: &Repo, path: &Path) -> Result<()> {
         let seal = repo.seal(path, &self.seeds)?;
         let stamp = Stamp { recipe: self.recipe, commit: self.commit, seal };
-        Ok(fs::write(stamp_file(path), postcard::to_stdvec(&stamp)?)?)
+        Ok(fs::write(stamp_file(path), postcard::to_vec(&stamp)?)?)
     }
 }

@@ -154,7 +154,7 @@ impl Repo {
     pub fn readable_patch(&self, from: &CommitId, to: &CommitId) -> Result<String> {
         let (start, is_whole) = self.diff_tree(&[], from, to).start_of(MAX_READABLE)?;
         let mark = if is_whole { "" } else { "\n[… the rest of the diff is cut …]\n" };
-        Ok(String::from_utf8_lossy(&start).into_owned() + mark)
+        Ok(String::from_utf8_lossy_owned(start) + mark)
     }
 
     fn diff_tree(&self, options: &[&str], from: &CommitId, to: &CommitId) -> Git {

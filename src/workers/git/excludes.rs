@@ -42,7 +42,7 @@ impl Repo {
             self.users_file("core.excludesFile", "ignore")?,
         ];
         for text in more.into_iter().flatten().flat_map(fs::read) {
-            rules.extend(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+            rules.extend(text.trim_prefix("\u{feff}".as_bytes()));
             rules.push(b'\n');
         }
         Ok(fs::write(checkout.git_dir.join(EXCLUDES), rules)?)
@@ -55,7 +55,7 @@ impl Repo {
         let mut made = BTreeSet::new();
         for path in now.iter().filter(|path| !before.contains(path)) {
             // Only a folder of dependencies goes whole: the agent may add to any other.
-            let folders = path.ancestors().skip(1).filter(|folder| *folder != "");
+            let folders = path.ancestors().skip(1).filter(|folder| !folder.is_empty());
             let installed = folders.filter(|it| is_installed(&root.join(it))).last();
             made.insert(installed.unwrap_or(path));
         }

@@ -52,9 +52,7 @@ impl Files {
 
     /// Stands in for the content of a file that cannot be shown.
     pub fn describe(&self, path: &Path) -> String {
-        self.entry(path)
-            .map(|it| format!("mode {:o}, object {}", it.mode, it.id))
-            .unwrap_or_default()
+        self.entry(path).map_or_default(|it| format!("mode {:o}, object {}", it.mode, it.id))
     }
 
     /// The paths, at any depth, of the files that are wanted. Installed packages are left out.

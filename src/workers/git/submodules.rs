@@ -19,7 +19,7 @@ fn declared(place: &Place) -> Result<Vec<(String, PathBuf)>> {
     let (_, output) = place.git(args).verdict()?;
     let module = |field: &[u8]| {
         let (key, path) = field.split_once_str("\n")?;
-        let name = key.to_str().ok()?.strip_prefix("submodule.")?.strip_suffix(".path")?;
+        let name = key.to_str().ok()?.strip_circumfix("submodule.", ".path")?;
         // The name is also that of a folder.
         let is_safe = Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
         (is_safe && !name.is_empty()).then(|| (name.to_owned(), path_from(path)))

@@ -239,7 +239,7 @@ fn telling_parts(name: &[u8], value: &[u8]) -> Vec<Vec<u8>> {
         }
     };
     let json = serde_json::Value::from(&*text).to_string();
-    let escaped = Some(&json.as_bytes()[1..json.len() - 1]).filter(|_| is_telling(&value));
+    let escaped = is_telling(&value).then_some(&json.as_bytes()[1..json.len() - 1]);
     let address = url::Url::parse(&text).ok();
     let password = address.as_ref().and_then(url::Url::password).map(str::as_bytes);
     let parts = value.lines().map(ByteSlice::trim).chain([value]).chain(escaped).chain(password);

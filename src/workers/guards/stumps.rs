@@ -52,7 +52,7 @@ pub fn of_value(text: &[u8], cut: &Range<usize>, value: &[u8]) -> [Option<Range<
 pub fn of_token(text: &[u8], cut: &Range<usize>) -> Option<Range<usize>> {
     let before = text[..cut.start].iter().rev().take(MAX_TOKEN_BYTES);
     let length = before.take_while(|byte| byte.is_ascii_graphic()).count();
-    let word = Some(&text[cut.start - length..cut.start]).filter(|_| length >= MIN_BYTES)?;
+    let word = (length >= MIN_BYTES).then_some(&text[cut.start - length..cut.start])?;
     let whole = [word, FILLING].concat();
     // Any host would pass for a token that stands in place of a user's name.
     let is_host = |at: &Range<usize>| whole[..at.start].ends_with(b"://");

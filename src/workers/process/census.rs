@@ -106,7 +106,7 @@ mod system {
 
     fn words(pid: i32, file: &str) -> Vec<OsString> {
         let line = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
-        let words = line.strip_suffix(b"\0").unwrap_or(&line).split_str("\0");
+        let words = line.trim_suffix(b"\0").split_str("\0");
         words.map(|word| OsStr::from_bytes(word).into()).collect()
     }
 }
@@ -149,6 +149,6 @@ mod system {
     fn ps(args: &[&str]) -> String {
         let ps = Launch::new("/bin/ps", "/".as_ref(), Env::default()).args(args);
         let output = ps.command().output().map(|output| output.stdout);
-        String::from_utf8_lossy(&output.unwrap_or_default()).into_owned()
+        String::from_utf8_lossy_owned(output.unwrap_or_default())
     }
 }

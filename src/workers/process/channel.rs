@@ -71,7 +71,7 @@ pub mod fate {
 }
 
 pub fn send(mut stream: &UnixStream, message: &impl Serialize, fds: &[BorrowedFd]) -> Result<()> {
-    let body = postcard::to_stdvec(message)?;
+    let body = postcard::to_vec(message)?;
     let length = u32::try_from(body.len())?.to_be_bytes();
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
     let mut control = SendAncillaryBuffer::new(&mut space);

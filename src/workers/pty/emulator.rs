@@ -101,7 +101,7 @@ impl Emulator {
 
     /// The content of a [`TapeEvent::Checkpoint`].
     pub fn checkpoint(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(&(self.device.checkpoint(), &self.device.history, &self.uncropped))
+        postcard::to_vec(&(self.device.checkpoint(), &self.device.history, &self.uncropped))
             .context("could not encode the terminal's state")
     }
 }

@@ -59,7 +59,7 @@ impl History {
 
     pub fn push(&mut self, line: &Line) {
         // Writing to memory cannot fail.
-        let _ = postcard::to_io(line, &mut *self.open.bytes);
+        let _ = postcard::to_extend(line, &mut *self.open.bytes);
         self.open.size = self.open.bytes.len();
         self.open.rows += 1;
         self.open.lines += usize::from(!line.wraps);

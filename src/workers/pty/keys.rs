@@ -97,7 +97,7 @@ fn kitty_key(key: KeyEvent, flags: KeyboardModes) -> Option<String> {
     };
     let shifted = typed
         .filter(|&typed| typed != code && flags.contains(KeyboardModes::REPORT_ALTERNATE_KEYS))
-        .map_or_else(String::new, |typed| format!(":{typed}"));
+        .map_or_default(|typed| format!(":{typed}"));
     let text =
         typed.filter(|_| types_text(key) && flags.contains(KeyboardModes::REPORT_ASSOCIATED_TEXT));
     let fields = match (modifier_field(key), text) {

@@ -56,7 +56,7 @@ impl Kept {
             Self::InMemory(bytes) => bytes.into(),
             Self::OnDisk { file, offset, length } => {
                 let mut bytes = vec![0; *length];
-                file.read_exact_at(&mut bytes, *offset).map(|()| bytes).unwrap_or_default().into()
+                file.read_exact_at(&mut bytes, *offset).map_or_default(|()| bytes).into()
             }
         }
     }

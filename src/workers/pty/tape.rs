@@ -162,7 +162,8 @@ fn open_after(path: &Path, kept: usize) -> std::io::Result<File> {
 
 fn frame(event: TapeEvent) -> Result<Vec<u8>> {
     let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-    let mut bytes = postcard::to_io(&TapeEntry { time, event }, vec![0; size_of::<u32>()])?;
+    let mut bytes = vec![0; size_of::<u32>()];
+    postcard::to_extend(&TapeEntry { time, event }, &mut bytes)?;
     let (length, body) = bytes.split_at_mut(size_of::<u32>());
     length.copy_from_slice(&u32::try_from(body.len())?.to_le_bytes());
     Ok(bytes)

@@ -16,7 +16,7 @@ pub fn write(title: &str, moments: &[Moment]) -> String {
         _ => None,
     });
     let (size, start) =
-        (sizes.next().unwrap_or_default(), moments.first().map(|it| it.at).unwrap_or_default());
+        (sizes.next().unwrap_or_default(), moments.first().map_or_default(|it| it.at));
     let header = json!({
         "version": 2, "width": size.cols, "height": size.rows, "timestamp": start.0 / 1000,
         "idle_time_limit": IDLE_SECONDS, "title": title, "env": {"TERM": "xterm-256color"},

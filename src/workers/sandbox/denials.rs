@@ -71,7 +71,7 @@ impl Sandbox {
             // A full path that the sandbox allows was refused for a reason of the project's own.
             let is_named = paths.iter().any(|path| path.starts_with('/') && !path.ends_with(".rs"));
             let refused = paths.iter().find_map(|path| self.refuses(path, cwd));
-            return refused.or(Some(pathless).filter(|_| !is_named));
+            return refused.or((!is_named).then_some(pathless));
         }
         paths.iter().rev().find_map(|path| self.refuses(path, cwd))
     }

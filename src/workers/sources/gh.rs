@@ -80,7 +80,7 @@ impl Repository {
         let host = url.host_str()?.to_lowercase();
         let host =
             if matches!(&*host, "www.github.com" | "ssh.github.com") { GITHUB } else { &host };
-        let name = name.strip_suffix(".git").unwrap_or(name);
+        let name = name.trim_suffix(".git");
         (!name.contains('/')).then(|| Self {
             host: host.into(),
             owner: owner.into(),

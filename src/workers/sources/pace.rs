@@ -69,7 +69,7 @@ impl Answer {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let spent = self.headers.iter().filter(|(_, value)| value.trim() == "0");
         let resets = spent.filter_map(|(name, _)| {
-            let allowance = name.strip_prefix("x-ratelimit-")?.strip_suffix("remaining")?;
+            let allowance = name.strip_circumfix("x-ratelimit-", "remaining")?;
             let reset = number(&format!("x-ratelimit-{allowance}reset"))?;
             // GitHub has one allowance and counts seconds; Linear names its own, in milliseconds.
             let unit =

@@ -82,6 +82,6 @@ mod tests {
             assert_eq!(Reference::parse(text), Ok(wanted), "{text}");
         }
         let lookalike = Reference::parse(&format!("https://notnotion.so/{id}"));
-        assert!(matches!(lookalike, Ok(Some(Address(_)))));
+        std::assert_matches!(lookalike, Ok(Some(Address(_))));
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Attendant<'a> {
         let task = context.task()?;
         let (run, route) = task.route(id)?;
         let (cli, now) = (run.plan.agent(route).cli().cloned(), Instant::now());
-        let titles = cli.as_ref().map(|cli| cli.builder.titles.clone()).unwrap_or_default();
+        let titles = cli.as_ref().map_or_default(|cli| cli.builder.titles.clone());
         let was_working = route.phase == Phase::Working && route.talk.delivery == Delivery::Taken;
         let mut listener = Listener::new(titles, was_working);
         // The supervisor before us may have died between reading these and acting on them.

@@ -56,7 +56,7 @@ impl Outline {
         let before = &self.text[..declared.span.start];
         let margin = &before[before.trim_end_matches([' ', '\t']).len()..];
         let lines = self.text[declared.span.clone()].lines();
-        Vec::from_iter(lines.map(|line| line.strip_prefix(margin).unwrap_or(line))).join("\n")
+        Vec::from_iter(lines.map(|line| line.trim_prefix(margin))).join("\n")
     }
 
     /// What the file holds for its tests besides the tests themselves: all else in a test file, or

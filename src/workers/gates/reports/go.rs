@@ -27,6 +27,6 @@ pub fn go(lines: &[&str]) -> TestReport {
             }
         }
     }
-    reading.totals = Some(packages).filter(|_| !is_verbose);
+    reading.totals = (!is_verbose).then_some(packages);
     reading.report()
 }

@@ -46,7 +46,7 @@ pub fn unittest(lines: &[&str]) -> TestReport {
     let mut ran = None;
     for line in lines {
         let name = |test: &str, place: &str| {
-            format!("{}::{test}", place.strip_suffix(test).unwrap_or(place).trim_end_matches('.'))
+            format!("{}::{test}", place.trim_suffix(test).trim_end_matches('.'))
         };
         if let Some(found) = pattern!(r"^Ran ([0-9]+) tests? in ").captures(line) {
             ran = found[1].parse::<usize>().ok();

@@ -100,7 +100,7 @@ fn is_in_new_package(path: &Path, base: &Files, route: &Files) -> bool {
     // Python loads these wherever they are, and an installed package is no package of the project.
     path.extension().is_none_or(|extension| extension != "py")
         && !path.iter().any(|part| part == "node_modules")
-        && path.ancestors().skip(1).filter(|dir| *dir != "").any(is_new_package)
+        && path.ancestors().skip(1).filter(|dir| !dir.is_empty()).any(is_new_package)
 }
 
 impl Survey {

@@ -87,7 +87,7 @@ impl Git {
     /// The one path that the command prints.
     pub fn path(self) -> Result<PathBuf> {
         let bytes = self.bytes()?;
-        Ok(path_from(bytes.strip_suffix(b"\n").unwrap_or(&bytes)))
+        Ok(path_from(bytes.trim_suffix(b"\n")))
     }
 
     /// The paths that a command with `-z` prints.
@@ -111,7 +111,7 @@ impl Git {
     }
 
     fn name(&self) -> String {
-        self.args.first().map(|name| name.to_string_lossy().into()).unwrap_or_default()
+        self.args.first().map_or_default(|name| name.to_string_lossy().into())
     }
 
     fn whole(self) -> Result<Output> {

@@ -121,7 +121,7 @@ proptest! {
         end in "\x07|\x1b\\\\",
         cuts: Vec<Index>,
     ) {
-        let id_field = id.as_ref().map_or_else(String::new, |id| format!("id={id}:"));
+        let id_field = id.as_ref().map_or_default(|id| format!("id={id}:"));
         let encoded = STANDARD.encode(&message);
         let report = format!("\x1b]7501;{id_field}msg={encoded}:stateless=1:state=error{end}");
         let emulator = fed(cut(&[before, report.into()].concat(), &cuts));
