@@ -74,7 +74,7 @@ fn a_critic_reports_and_can_neither_write_nor_be_steered(rig: Rig) {
     // Two can only be told where the pictures are. The last is how every PNG begins in base64.
     let way_to_see = match rig.cli {
         Cli::Gemini => "\"read_file\"",
-        Cli::Kimi => "\"ReadMediaFile\"",
+        Cli::Kimi => "Path to a text, image, or video file",
         _ => "iVBORw0KGgo",
     };
     assert!(last.holds(way_to_see) && last.count(".png") > 0);
