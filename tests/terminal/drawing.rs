@@ -103,3 +103,22 @@ fn endless_sequences_are_cut_short() {
     assert_eq!((titled.title().len(), all_text(&titled).as_str()), (8190, "after"));
     assert_eq!(all_text(&terminal(80, 5, &("\x1b[>1u".repeat(5000) + "after"))), "after");
 }
+
+#[test]
+fn a_new_terminal_shows_nothing_of_a_closed_one() {
+    // No other test has this size, so each new terminal gets the last one's grid.
+    let fresh = || terminal(23, 7, "a\x1b8\x1b[Bq\r\n");
+    let expected = fresh().screen(None);
+    let lines = numbered(0..20);
+    for left in [
+        &lines,
+        "\x1b[41m\x1b[2J",
+        "\x1b[44m\x1b[3;23H\x1b[K\x1b[2;9H\x1b[1K\x1b[m",
+        "\x1b[?1049h漢字e\u{301} and a line that is long enough to wrap",
+        "\x1b[5;5H\x1b[1;31m\x1b(0\x1b7\x1b[2;4r\x1b[?25l",
+    ] {
+        drop(terminal(23, 7, left));
+        let screen = fresh().screen(None);
+        assert_eq!((&screen.rows, screen.cursor), (&expected.rows, expected.cursor), "{left:?}");
+    }
+}

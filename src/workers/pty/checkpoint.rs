@@ -5,7 +5,8 @@ use alacritty_terminal::term::TermMode;
 use alacritty_terminal::vte::ansi::{self, CharsetIndex, Handler};
 use serde::{Deserialize, Serialize};
 
-use super::device::{Device, Settings, blank_term};
+use super::device::{Device, Settings, clamp};
+use super::grids::blank_term;
 use super::line::{Line, Style};
 use super::modes::{ANSI_MODES, PRIVATE_MODES};
 use super::osc::printable;
@@ -40,7 +41,7 @@ impl Device {
     }
 
     pub fn restore(&mut self, checkpoint: Checkpoint) {
-        self.term = blank_term(checkpoint.size);
+        self.term = blank_term(clamp(checkpoint.size));
         self.settings = checkpoint.settings;
         self.synchronizing = false;
         for ((mode, _), on) in ANSI_MODES.into_iter().zip(checkpoint.ansi_modes) {

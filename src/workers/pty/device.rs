@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use alacritty_terminal::Term;
 use alacritty_terminal::event::VoidListener;
-use alacritty_terminal::grid::{Dimensions, Grid};
-use alacritty_terminal::term::Config;
+use alacritty_terminal::grid::Dimensions;
 use serde::{Deserialize, Serialize};
 
+use super::grids::{blank_term, recycle};
 use super::history::History;
 use super::line::Line;
 use super::modes::{InputModes, KeyboardStack};
@@ -64,7 +64,7 @@ pub struct Covered {
 impl Device {
     pub fn new(size: Size) -> Self {
         Self {
-            term: blank_term(size),
+            term: blank_term(clamp(size)),
             history: History::default(),
             settings: Settings::default(),
             colours: DARK,
@@ -135,34 +135,15 @@ impl Device {
     }
 }
 
+impl Drop for Device {
+    fn drop(&mut self) {
+        recycle(&mut self.term);
+    }
+}
+
 pub fn clamp(size: Size) -> Size {
     Size {
         cols: size.cols.clamp(SMALLEST.cols, LARGEST.cols),
         rows: size.rows.clamp(SMALLEST.rows, LARGEST.rows),
-    }
-}
-
-/// A terminal that is never resized: alacritty allocates 1,000 spare rows as soon as a grid grows.
-pub fn blank_term(size: Size) -> Term<VoidListener> {
-    let config = Config { scrolling_history: 0, ..Config::default() };
-    let mut term = Term::new(config, &clamp(size), VoidListener);
-    // The covered screen is kept as a page, so alacritty's second grid can shrink to nothing.
-    term.swap_alt();
-    *term.grid_mut() = Grid::new(1, 1, 0);
-    term.swap_alt();
-    term
-}
-
-impl Dimensions for Size {
-    fn total_lines(&self) -> usize {
-        self.screen_lines()
-    }
-
-    fn screen_lines(&self) -> usize {
-        self.rows.into()
-    }
-
-    fn columns(&self) -> usize {
-        self.cols.into()
     }
 }

@@ -9,6 +9,7 @@ mod attachment;
 mod checkpoint;
 mod device;
 mod emulator;
+mod grids;
 mod handler;
 mod history;
 mod input;
