@@ -93,8 +93,8 @@ proptest! {
         both.iter_mut().for_each(|emulator| emulator.device.signals.dedup());
         let [whole, split] = both;
         prop_assert_eq!(shown(&whole), shown(&split));
-        prop_assert_eq!(whole.device.replies, split.device.replies);
-        prop_assert_eq!(whole.device.signals, split.device.signals);
+        prop_assert_eq!(&whole.device.replies, &split.device.replies);
+        prop_assert_eq!(&whole.device.signals, &split.device.signals);
     }
 
     #[test]
