@@ -128,7 +128,12 @@ fn standing(run: &Run, app: &App) -> Text {
     }
     if run.is_at_rest() {
         let text = line("No route is ready", theme.warning);
-        let text = offer(text, Action::Feedback, "sends feedback", app);
+        // A kill would be undone first.
+        let selected = app.open.as_ref().filter(|open| open.kills.is_empty());
+        let text = match selected.and_then(|open| open.route()?.1.fault()) {
+            Some(_) => offer(text, Action::Undo, "restores the selected route", app),
+            None => offer(text, Action::Feedback, "sends feedback", app),
+        };
         let is_flagged = run.routes.iter().any(|route| matches!(route.phase, Phase::Flagged(_)));
         return if is_flagged { offer(text, Action::Pick, "lands one anyway", app) } else { text };
     }

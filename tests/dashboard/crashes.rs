@@ -89,7 +89,8 @@ fn a_route_that_lacked_a_login_is_restored_from_the_dashboard() {
     s.configure("critics = []\n[agents.claude]\nlogged_out = 'true'", &[]);
     s.start("claude", &[]);
     let window = Window::open(&s, LARGE, &["open", "1"]);
-    window.sees("then restore the route").press("u").sees("at work");
+    window.sees("then restore the route").sees("u restores the selected route");
+    window.press("u").sees("at work");
 }
 
 #[test]
